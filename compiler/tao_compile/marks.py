@@ -1,0 +1,15 @@
+"""The labels and annotations by which output describes itself. docs/output.md is their reference."""
+
+MANAGED_BY = "app.kubernetes.io/managed-by"
+RUN = "tao-compile/run"
+ID = "tao-compile/id"
+ROLE = "tao-compile/role"
+OWNER = "tao-compile/owner"
+LONG_LIVED = "tao-compile/long-lived"
+SEGMENT = "tao-compile/segment"
+
+WAVE = "tao-compile/wave"
+DIGEST = "tao-compile/digest"
+RECORD = "tao-compile/record"
+SUBMIT = "tao-compile/submit"
+UPLOAD = "tao-compile/upload"

@@ -1,0 +1,1 @@
+"""Typed views of recipe, infra and profile, after their schemas have accepted them."""

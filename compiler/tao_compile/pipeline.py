@@ -1,0 +1,63 @@
+"""The stages in order: source, typed inputs, plan, placement, rules, objects."""
+
+from typing import NamedTuple
+
+from tao_compile.diagnostics import Diagnostic, Refusal, has_errors
+from tao_compile.model.inputs import accept, layer
+from tao_compile.model.request import Request
+from tao_compile.model.salvage import Salvage
+from tao_compile.objects import build_objects
+from tao_compile.objects.base import Objects
+from tao_compile.placement import place
+from tao_compile.plan import PENDING_DIGEST, Plan
+from tao_compile.rules import RECIPE_RULES, check
+from tao_compile.source.files import Sources
+from tao_compile.workloads import lower
+
+
+class Compiled(NamedTuple):
+    diagnostics: list[Diagnostic]
+    objects: Objects  # empty if there is an error
+    plan: Plan | None = None
+    digest: str = ""
+
+    def named(self, text: str) -> str:
+        """A name or folder of the plan's, as it is in the objects."""
+        return text.replace(PENDING_DIGEST, self.digest)
+
+
+def _plan(sources: Sources, request: Request, found: list[Diagnostic]) -> Plan | None:
+    """The placed plan, if the inputs allow one. Adds to `found` what cannot be ignored."""
+    salvage = Salvage()
+    try:
+        layered = layer(sources, request)
+        found += layered.problems
+        inputs = accept(sources, request, layered, salvage)
+        if layered.problems or any(path[0] == "launch" for path in salvage.dropped):
+            return None
+        plan = lower(sources, inputs)
+        if not salvage.dropped:
+            return place(plan)
+        found += (one for one in check(plan, RECIPE_RULES) if one.rule not in request.ignore)
+    except Refusal as refusal:
+        found += refusal.diagnostics
+    finally:
+        found += salvage.faults
+    return None
+
+
+def compile_run(sources: Sources, request: Request) -> Compiled:
+    found: list[Diagnostic] = []
+    plan = _plan(sources, request, found)
+    if plan:
+        found += (one for one in (*plan.notes, *check(plan)) if one.rule not in request.ignore)
+    # A name is not final until the objects are, and one cause must read the same for every run.
+    found = [one._replace(message=_unnamed(one.message), fix=_unnamed(one.fix)) for one in found]
+    if plan is None or has_errors(found):
+        return Compiled(found, {}, plan)
+    objects, digest, faults = build_objects(plan)
+    return Compiled(found + faults, {} if faults else objects, plan, digest)
+
+
+def _unnamed(text: str) -> str:
+    return text.replace(PENDING_DIGEST, "<digest>")

@@ -1,0 +1,32 @@
+"""Kueue. It reads the queue from the top object and topology from pod templates, and sets `suspend` itself."""
+
+from tao_compile.placement.segments import Domains, annotated, domains_of, replacing, with_affinity
+from tao_compile.plan import Plan, PodGroup, Unit
+
+_PODSET = "kueue.x-k8s.io/podset"
+
+
+def _sliced(domains: Domains) -> list[PodGroup]:
+    """Slices rather than a group for each segment: a Workload holds few pod sets."""
+    label, group, size = domains
+    if size in (0, group.replicas):
+        return [
+            annotated(group._replace(bound=size), {f"{_PODSET}-{'required' if size else 'preferred'}-topology": label})
+        ]
+    rest = group.replicas % size
+    slices = {f"{_PODSET}-slice-required-topology": label, f"{_PODSET}-slice-size": str(size)}
+    groups = [annotated(group._replace(replicas=group.replicas - rest, bound=size), slices)]
+    if rest:
+        remainder = group._replace(name=f"{group.name}-rest", replicas=rest, bound=rest)
+        groups.append(annotated(remainder, {f"{_PODSET}-required-topology": label}))
+    return groups
+
+
+def under_kueue(plan: Plan, unit: Unit) -> Unit:
+    labels = {"kueue.x-k8s.io/queue-name": plan.infra.get("scheduler.queue")}
+    if priority := plan.infra.get("priority"):
+        labels["kueue.x-k8s.io/priority-class"] = priority
+    if domains := domains_of(plan, unit):
+        has_topology = plan.profile.version("kueue") >= (0, 14)
+        unit = replacing(unit, domains, _sliced(domains)) if has_topology else with_affinity(plan, unit, domains)
+    return unit._replace(labels={**unit.labels, **labels})

@@ -1,0 +1,1 @@
+"""tao.yaml, the output tree and its cache. The only writer of files."""

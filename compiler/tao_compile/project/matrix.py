@@ -1,0 +1,59 @@
+"""`matrix`: one run for each combination, under a name that depends on that combination alone."""
+
+import json
+import math
+import re
+from itertools import product
+from typing import Any, NamedTuple
+
+from tao_compile import limits
+from tao_compile.diagnostics import refuse
+from tao_compile.names import LABEL, short_hash, slug
+from tao_compile.source.config import Config
+from tao_compile.values import KeyPath, key_path
+
+_PLAIN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+
+
+class Choice(NamedTuple):
+    key: str
+    value: Any
+    text: str  # as written
+    path: KeyPath  # within tao.yaml
+
+
+def _word(choice: Choice) -> str:
+    text = choice.text.replace(".", "p") if isinstance(choice.value, float) else choice.text
+    return f"m{text[1:]}" if text.startswith("-") and isinstance(choice.value, int | float) else text
+
+
+def _name(run: str, point: tuple[Choice, ...]) -> str:
+    leaves = [str(key_path(choice.key.lstrip("+"))[-1]) for choice in point]
+    words = [_word(choice) for choice in point]
+    name = "-".join(
+        [run, *(f"{slug(leaf)}-{slug(word.rpartition('/')[2])}" for leaf, word in zip(leaves, words, strict=True))]
+    )
+    if len(name) <= LABEL and all(map(_PLAIN.fullmatch, words)):
+        return name
+    digest = short_hash(json.dumps([run, *([choice.key, choice.text] for choice in point)]), 6)
+    return f"{name[: LABEL - 7].rstrip('-_.')}-{digest}"
+
+
+def points(project: Config, run: str) -> list[tuple[str, tuple[Choice, ...]]]:
+    path = ("runs", run, "matrix")
+    if not (matrix := project.get(path)):
+        return [(run, ())]
+    if (size := math.prod(map(len, matrix.values()))) > limits.MATRIX_POINTS:
+        message = f"the matrix has {size:,} points, past the limit of {limits.MATRIX_POINTS:,}"
+        raise refuse("input-limit", project.span(path), message, "Sweep fewer values.")
+    axes = []
+    for key in sorted(matrix, key=str):
+        if not re.fullmatch(r"\+{0,2}[^\s=+~.\[\]][^\s=]*", str(key)):
+            raise refuse("invalid-value", project.span((*path, key)), "this is not a key", "Write it like `policy.lr`.")
+        axes.append([_choice(project, (*path, key, index), value) for index, value in enumerate(matrix[key])])
+    return [(_name(run, point), point) for point in product(*axes)]
+
+
+def _choice(project: Config, path: KeyPath, value: Any) -> Choice:
+    text = json.dumps(value) if isinstance(value, dict | list) else project.as_written(path)
+    return Choice(str(path[-2]), value, text, path)

@@ -1,0 +1,1 @@
+"""YAML with positions, inheritance, overrides, interpolation and shell text."""
