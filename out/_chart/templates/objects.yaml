@@ -1,0 +1,5 @@
+{{- range $key, $object := .Values.objects }}
+---
+# {{ $key }}
+{{ toJson $object }}
+{{- end }}

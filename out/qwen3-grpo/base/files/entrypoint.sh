@@ -1,0 +1,1 @@
+python -u examples/run_grpo.py --config /etc/tao-run/recipe.yaml

@@ -1,0 +1,31 @@
+# Written by tao-compile. Change the inputs and build again; edits here are lost.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- rayjob.yaml
+configMapGenerator:
+- name: small-sweep-lr-1e-6-36df8e7d
+  namespace: rl
+  files:
+  - files/entrypoint.sh
+  - files/launch.sh
+  - files/recipe.yaml
+  options:
+    disableNameSuffixHash: true
+    immutable: true
+    labels:
+      app.kubernetes.io/managed-by: tao-compile
+      tao-compile/id: small-sweep-lr-1e-6-36df8e7d
+      tao-compile/owner: researcher
+      tao-compile/role: training
+      tao-compile/run: small-sweep-lr-1e-6
+    annotations:
+      argocd.argoproj.io/compare-options: IgnoreExtraneous
+      argocd.argoproj.io/sync-options: Prune=false,Delete=false
+      argocd.argoproj.io/sync-wave: "-1"
+      helm.sh/resource-policy: keep
+      kustomize.toolkit.fluxcd.io/prune: disabled
+      kustomize.toolkit.fluxcd.io/substitute: disabled
+      tao-compile/wave: "-1"
+configurations:
+- transformers.yaml

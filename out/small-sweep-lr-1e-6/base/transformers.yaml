@@ -1,0 +1,6 @@
+# Written by tao-compile. Change the inputs and build again; edits here are lost.
+templateLabels:
+- kind: RayJob
+  path: spec/rayClusterSpec/headGroupSpec/template/metadata/labels
+- kind: RayJob
+  path: spec/rayClusterSpec/workerGroupSpecs[]/template/metadata/labels

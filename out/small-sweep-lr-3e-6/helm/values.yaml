@@ -1,0 +1,249 @@
+# Written by tao-compile. Change the inputs and build again; edits here are lost.
+objects:
+  configmap:
+    apiVersion: v1
+    data:
+      entrypoint.sh: |
+        python -u examples/run_grpo.py --config /etc/tao-run/recipe.yaml
+      launch.sh: |
+        #!/bin/bash
+        set -e
+        set -o pipefail
+        export PYTHONUNBUFFERED=1
+        mkdir -p /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b
+        bash -o pipefail /etc/tao-run/entrypoint.sh 2>&1 | tee -a /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/driver.log
+      recipe.yaml: |
+        grpo:
+          num_prompts_per_step: 64
+          num_generations_per_prompt: 8
+          max_num_steps: 1000
+          val_period: 20
+          batch_multiplier: 1
+        loss_fn:
+          reference_policy_kl_penalty: 0.02
+          use_importance_sampling_correction: false
+        policy:
+          model_name: Qwen/Qwen3-0.6B
+          tokenizer:
+            name: Qwen/Qwen3-0.6B
+          max_total_sequence_length: 4096
+          train_global_batch_size: 512
+          train_micro_batch_size: 2
+          logprob_batch_size: 2
+          dtensor_cfg:
+            enabled: true
+            _v2: true
+            tensor_parallel_size: 1
+            context_parallel_size: 1
+          megatron_cfg:
+            enabled: false
+          sequence_packing:
+            enabled: true
+          dynamic_batching:
+            enabled: false
+          optimizer:
+            name: torch.optim.AdamW
+            kwargs:
+              lr: 3.0e-06
+          generation:
+            backend: vllm
+            top_p: 1.0
+            top_k: null
+            vllm_cfg:
+              tensor_parallel_size: 1
+              pipeline_parallel_size: 1
+              max_model_len: 4096
+            colocated:
+              enabled: true
+              resources:
+                num_nodes: null
+                gpus_per_node: null
+        checkpointing:
+          enabled: true
+          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/checkpoints
+          metric_name: val:accuracy
+          save_period: 20
+        logger:
+          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/logs
+        cluster:
+          num_nodes: 1
+          gpus_per_node: 8
+          segment_size: null
+    immutable: true
+    kind: ConfigMap
+    metadata:
+      annotations:
+        argocd.argoproj.io/compare-options: IgnoreExtraneous
+        argocd.argoproj.io/sync-options: Prune=false,Delete=false
+        argocd.argoproj.io/sync-wave: "-1"
+        helm.sh/resource-policy: keep
+        kustomize.toolkit.fluxcd.io/prune: disabled
+        kustomize.toolkit.fluxcd.io/substitute: disabled
+        tao-compile/wave: "-1"
+      labels:
+        app.kubernetes.io/managed-by: tao-compile
+        tao-compile/id: small-sweep-lr-3e-6-a716703b
+        tao-compile/owner: researcher
+        tao-compile/role: training
+        tao-compile/run: small-sweep-lr-3e-6
+      name: small-sweep-lr-3e-6-a716703b
+      namespace: rl
+  rayjob:
+    apiVersion: ray.io/v1
+    kind: RayJob
+    metadata:
+      annotations:
+        argocd.argoproj.io/compare-options: IgnoreExtraneous
+        argocd.argoproj.io/sync-options: Prune=false,Delete=false
+        argocd.argoproj.io/sync-wave: "0"
+        helm.sh/resource-policy: keep
+        kustomize.toolkit.fluxcd.io/prune: disabled
+        kustomize.toolkit.fluxcd.io/substitute: disabled
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/checkpoints","storage_tier":"A"}'
+        tao-compile/wave: "0"
+      labels:
+        app.kubernetes.io/managed-by: tao-compile
+        kai.scheduler/queue: rl
+        tao-compile/id: small-sweep-lr-3e-6-a716703b
+        tao-compile/owner: researcher
+        tao-compile/role: training
+        tao-compile/run: small-sweep-lr-3e-6
+      name: small-sweep-lr-3e-6-a716703b
+      namespace: rl
+    spec:
+      entrypoint: bash -o pipefail /etc/tao-run/launch.sh
+      jobId: small-sweep-lr-3e-6-a716703b
+      preRunningDeadlineSeconds: 86400
+      rayClusterSpec:
+        headGroupSpec:
+          rayStartParams:
+            dashboard-host: "0.0.0.0"
+            num-cpus: "0"
+            num-gpus: "0"
+          template:
+            metadata:
+              annotations:
+                cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                karpenter.sh/do-not-disrupt: "true"
+              labels:
+                app.kubernetes.io/managed-by: tao-compile
+                kai.scheduler/queue: rl
+                tao-compile/id: small-sweep-lr-3e-6-a716703b
+                tao-compile/owner: researcher
+                tao-compile/role: training
+                tao-compile/run: small-sweep-lr-3e-6
+            spec:
+              containers:
+              - env:
+                - name: NRL_K8S_RUN_ID
+                  value: small-sweep-lr-3e-6-a716703b
+                - name: TAO_CONFIG_PATH
+                  value: /etc/tao-run/recipe.yaml
+                - name: TAO_RUN_ID
+                  value: small-sweep-lr-3e-6-a716703b
+                - name: NCCL_DEBUG
+                  value: WARN
+                - name: HF_HOME
+                  value: /mnt/rl-workspace/hf-cache
+                - name: WANDB_API_KEY
+                  valueFrom:
+                    secretKeyRef:
+                      key: api-key
+                      name: wandb
+                image: nvcr.io/nvidia/nemo-rl:v0.7.0
+                name: ray-head
+                ports:
+                - containerPort: 6379
+                  name: gcs-server
+                - containerPort: 8265
+                  name: dashboard
+                - containerPort: 10001
+                  name: client
+                resources:
+                  requests:
+                    cpu: "4"
+                    memory: "16Gi"
+                volumeMounts:
+                - mountPath: /etc/tao-run
+                  name: tao-run-files
+                  readOnly: true
+                - mountPath: /dev/shm
+                  name: dshm
+                - mountPath: /mnt/rl-workspace
+                  name: workspace
+              imagePullSecrets:
+              - name: nvcr-secret
+              schedulerName: kai-scheduler
+              volumes:
+              - configMap:
+                  name: small-sweep-lr-3e-6-a716703b
+                name: tao-run-files
+              - emptyDir:
+                  medium: Memory
+                  sizeLimit: "8Gi"
+                name: dshm
+              - name: workspace
+                persistentVolumeClaim:
+                  claimName: rl-workspace
+        workerGroupSpecs:
+        - groupName: gpu-workers
+          maxReplicas: 1
+          minReplicas: 1
+          rayStartParams:
+            num-gpus: "8"
+          replicas: 1
+          template:
+            metadata:
+              annotations:
+                cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+                karpenter.sh/do-not-disrupt: "true"
+              labels:
+                app.kubernetes.io/managed-by: tao-compile
+                kai.scheduler/queue: rl
+                tao-compile/id: small-sweep-lr-3e-6-a716703b
+                tao-compile/owner: researcher
+                tao-compile/role: training
+                tao-compile/run: small-sweep-lr-3e-6
+            spec:
+              containers:
+              - env:
+                - name: NCCL_DEBUG
+                  value: WARN
+                - name: HF_HOME
+                  value: /mnt/rl-workspace/hf-cache
+                - name: WANDB_API_KEY
+                  valueFrom:
+                    secretKeyRef:
+                      key: api-key
+                      name: wandb
+                image: nvcr.io/nvidia/nemo-rl:v0.7.0
+                name: ray-worker
+                resources:
+                  limits:
+                    nvidia.com/gpu: "8"
+                  requests:
+                    nvidia.com/gpu: "8"
+                volumeMounts:
+                - mountPath: /dev/shm
+                  name: dshm
+                - mountPath: /mnt/rl-workspace
+                  name: workspace
+              imagePullSecrets:
+              - name: nvcr-secret
+              nodeSelector:
+                nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3
+              schedulerName: kai-scheduler
+              tolerations:
+              - key: nvidia.com/gpu
+                operator: Exists
+              volumes:
+              - emptyDir:
+                  medium: Memory
+                  sizeLimit: "16Gi"
+                name: dshm
+              - name: workspace
+                persistentVolumeClaim:
+                  claimName: rl-workspace
+      shutdownAfterJobFinishes: true
+      submissionMode: HTTPMode
+      ttlSecondsAfterFinished: 0
