@@ -14,6 +14,9 @@ from tao_compile.source.scalars import SCALAR_TAGS, TAG, plain, tagged
 
 _CONTAINER_TAGS = {None, "!", TAG + "map", TAG + "seq"}
 _SURROGATE_PAIR = re.compile(r"\\\\|\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
+_TOO_DEEP = (f"nesting is past the limit of {limits.NESTING} levels", "Flatten it.")
+_ODD_SPACE = ("a no-break or invisible space is used here, which YAML reads as text", "Retype it with plain spaces.")
+_ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 
 
 def _join_surrogates(match: re.Match[str]) -> str:
@@ -50,9 +53,12 @@ def _syntax_error(document: Document, problem: yaml.MarkedYAMLError) -> Refusal:
     at = spans[0]
     if re.match(r"[ -]*\t", at.text):
         return refuse("yaml-syntax", at, "a tab is used for indentation, which YAML forbids", "Indent with spaces.")
-    if re.search("^ *[\u00a0\u3000]", at.text):
-        return refuse("yaml-syntax", at, "a no-break space is used for indentation", "Indent with plain spaces.")
-    if at.text.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in f"\n{document.text}":
+    if re.match(" *[\u00a0\u3000]", at.text):
+        return refuse("yaml-syntax", at, *_ODD_SPACE)
+    if "nesting" in str(problem.problem):
+        return refuse("input-limit", at, *_TOO_DEEP)
+    if conflict := re.search("^<<<<<<< ", document.text, re.MULTILINE):
+        at = document.span_at((document.text.count("\n", 0, conflict.start()), 0, 0))
         return refuse("yaml-syntax", at, "the file holds an unresolved merge conflict", "Finish the merge.")
     context = [span.saying(problem.context or "") for span in spans[1:] if span.line != at.line]
     fix = "Check the indentation here, and quote text that holds `: `, ` #` or brackets."
@@ -112,7 +118,7 @@ class _Builder:
     def grow(self, values: int, depth: int, mark: Mark) -> None:
         self.values += values
         if depth > limits.NESTING:
-            raise self.fail("input-limit", mark, f"nesting is past the limit of {limits.NESTING} levels", "Flatten it.")
+            raise self.fail("input-limit", mark, *_TOO_DEEP)
         if self.values > limits.VALUES:
             message = f"with its aliases expanded, the file is past the limit of {limits.VALUES:,} values"
             raise self.fail("input-limit", mark, message, "Keep data in a volume, and settings in the file.")
@@ -162,6 +168,8 @@ class _Builder:
             if key is None or type(key) is dict or type(key) is list:
                 fix = "Quote the key. Text that starts with `{` or `[` needs quotes too."
                 raise self.fail("yaml-syntax", key_mark, "a key must be a word or a number", fix)
+            if type(key) is str and key.strip(_ODD_SPACES) != key and not getattr(event, "style", None):
+                raise self.fail("yaml-syntax", key_mark, *_ODD_SPACE)  # as text pasted from a web page has
             if key in data:
                 first = self.document.span_at(marks[key][0]).saying("first written here")
                 raise self.fail("duplicate-key", key_mark, f"duplicate key `{key}`", "Merge the two into one.", first)
