@@ -120,9 +120,9 @@ class Editor:
         self.save()
 
     def edit_recipe(self):
+        gpus = self.random.choice([2, 4, 4, 8])
         self.project.write(
-            "grpo.yaml",
-            f"defaults: base.yaml\npolicy: {{model_name: m}}\ncluster: {{gpus_per_node: {self.random.choice([2, 4, 4, 8])}}}",
+            "grpo.yaml", f"defaults: base.yaml\npolicy: {{model_name: m}}\ncluster: {{gpus_per_node: {gpus}}}"
         )
 
     def edit_parent(self):
