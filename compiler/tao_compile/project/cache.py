@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import sys
+import time
 import zlib
 from hashlib import sha256
 from importlib.machinery import PathFinder
@@ -14,11 +15,12 @@ from typing import Any
 
 from tao_compile.bundled import PACKAGE, SHIPPED, bundled
 from tao_compile.diagnostics import Diagnostic, Span
-from tao_compile.project.fingerprints import Fingerprints
+from tao_compile.project.fingerprints import Fingerprints, combined, settled
 from tao_compile.project.layout import CACHE, OUT
 from tao_compile.project.outcome import Holding, Outcome, Result
 
 _FILE = "build.json"
+_Entry = dict[str, Any]
 _LIBRARIES = ("yaml", "omegaconf", "hydra", "jsonschema", "jsonschema_rs", "tomli_w", "tree_sitter", "tree_sitter_bash")
 
 
@@ -46,11 +48,19 @@ def folders_in_out(root: str) -> list[str]:
 
 
 class Cache:
+    """An entry lists files, with one digest of all their contents and, if none was fresh, one of all their stamps."""
+
     def __init__(self, root: str) -> None:
         self.root = root
-        self.identity = _identity(root)
-        self.stored = self._read()
-        self.prints = Fingerprints(root, self.stored.get("stamps"))
+        self.prints = Fingerprints(root)
+        self._began = self._staged = time.time_ns()
+        self._identity = _identity(root)
+        stored = self._read()
+        self._runs: dict[str, _Entry] = stored.get("runs", {})
+        self._whole: _Entry | None = stored.get("whole")
+        self._current: dict[str, bool] = {}
+        self._served: set[str] = set()
+        self._restamped = False
 
     def _read(self) -> dict[str, Any]:
         with contextlib.suppress(OSError, ValueError), open(os.path.join(self.root, CACHE, _FILE), "rb") as file:
@@ -61,71 +71,96 @@ class Cache:
         return {}
 
     def _seal(self, body: bytes) -> bytes:
-        return f"{self.identity} {zlib.crc32(body)}\n".encode()
+        return f"{self._identity} {zlib.crc32(body)}\n".encode()
+
+    def _is_current(self, name: str, entry: _Entry) -> bool:
+        if name not in self._current:
+            inputs, outputs = entry["read"] + entry["sought"], entry["outputs"]
+            stamps = self.prints.stamps(inputs, shared=True) + self.prints.stamps(outputs)
+            stamp = hash(tuple(stamps))
+            current = stamp == entry["stamp"] or combined(map(self.prints.of, inputs + outputs)) == entry["content"]
+            if current and stamp != entry["stamp"] and settled(stamps, self._began):
+                entry["stamp"], self._restamped = stamp, True
+            self._current[name] = current
+        return self._current[name]
+
+    def _entry(self, inputs: dict[str, str | None], outputs: dict[str, str | None], written: bool) -> _Entry:
+        read = [path for path, digest in inputs.items() if digest]
+        sought = [path for path, digest in inputs.items() if not digest]
+        digests = [*(inputs[path] for path in read + sought), *outputs.values()]
+        input_stamps, output_stamps = self.prints.stamps(read + sought, shared=True), self.prints.stamps(outputs)
+        stamps = input_stamps + output_stamps
+        # A stamp stands for a digest only if the file has not changed since that was taken.
+        reliable = (
+            settled(input_stamps, self._began)
+            and settled(output_stamps, self._staged if written else self._began)
+            and all(bool(digest) == any(stamp) for digest, stamp in zip(digests, stamps, strict=True))
+        )
+        stamp = hash(tuple(stamps)) if reliable else None
+        return {"read": read, "sought": sought, "outputs": [*outputs], "content": combined(digests), "stamp": stamp}
 
     def whole_result(self, project_file: str) -> Result | None:
         """The last build's result, if it left nothing to do and no file has changed since."""
-        whole, runs = self.stored.get("whole"), self.stored.get("runs", {})
-        if not whole or project_file not in whole["files"] or whole["folders"] != folders_in_out(self.root):
+        whole = self._whole
+        if not whole or project_file not in whole["read"] or whole["folders"] != folders_in_out(self.root):
             return None
-        if not self.prints.match(whole["files"]) or not all(self._is_current(entry) for entry in runs.values()):
+        if not all(self._is_current(name, entry) for name, entry in (("", whole), *self._runs.items())):
             return None
-        read = {path for entry in runs.values() for path, digest in entry["inputs"].items() if digest}
-        inputs = sorted(path for path in read | set(whole["inputs"]) if not path.startswith(SHIPPED))
-        return Result(
-            [*map(_diagnostic, whole["diagnostics"])], {name: entry["state"] for name, entry in runs.items()}, inputs
-        )
-
-    def _is_current(self, entry: dict[str, Any]) -> bool:
-        return self.prints.match(entry["inputs"]) and self.prints.match(entry["outputs"])
+        read = {path for entry in (whole, *self._runs.values()) for path in entry["read"]}
+        states = {name: entry["state"] for name, entry in self._runs.items()}
+        inputs = sorted(path for path in read if not path.startswith(SHIPPED))
+        return Result([*map(_diagnostic, whole["diagnostics"])], states, inputs)
 
     def outcome(self, name: str, key: str) -> Outcome | None:
-        """`key` stands for what tao.yaml says of the run."""
-        entry = self.stored.get("runs", {}).get(name)
-        if not entry or entry["key"] != key or not self._is_current(entry):
+        """`key` stands for what tao.yaml says of the run. The outcome names its inputs, but has no digests."""
+        entry = self._runs.get(name)
+        if not entry or entry["key"] != key or not self._is_current(name, entry):
             return None
-        holdings = tuple(
-            Holding(kind, identity, where, Span(*at), resumed)
-            for kind, identity, where, at, resumed in entry["holdings"]
+        self._served.add(name)
+        holdings = (
+            Holding(kind, held, where, Span(*at), resumed) for kind, held, where, at, resumed in entry["holdings"]
         )
-        return Outcome(
-            name,
-            entry["state"],
-            tuple(map(_diagnostic, entry["diagnostics"])),
-            holdings,
-            entry["inputs"],
-            entry["outputs"],
-        )
+        diagnostics = tuple(map(_diagnostic, entry["diagnostics"]))
+        return Outcome(name, entry["state"], diagnostics, tuple(holdings), dict.fromkeys(entry["read"], "cached"))
+
+    def staging_done(self) -> None:
+        """Until now, nobody else could touch the files that this build wrote."""
+        self._staged = time.time_ns()
 
     def save(self, outcomes: dict[str, tuple[str, Outcome]], whole: dict[str, Any] | None) -> None:
-        """`outcomes` are the runs that out/ now holds, each with its key."""
-        runs = {
-            name: {
+        """`outcomes` are the runs that out/ now holds, each with its key. `whole` is given if they are all."""
+        self.prints.forget()
+        runs = {} if whole else self._runs
+        for name, (key, outcome) in outcomes.items():
+            if name in self._served:
+                runs[name] = self._runs[name]
+                continue
+            runs[name] = self._entry(outcome.inputs or {}, outcome.outputs or {}, bool(outcome.differing)) | {
                 "key": key,
                 "state": "held" if outcome.state == "held" else "unchanged",
                 "diagnostics": outcome.diagnostics,
                 "holdings": outcome.holdings,
-                "inputs": outcome.inputs,
-                "outputs": outcome.outputs,
             }
-            for name, (key, outcome) in outcomes.items()
-        }
-        self.stored = {"runs": runs if whole else self.stored.get("runs", {}) | runs, "whole": whole}
+        self._runs, self._whole = runs, None
+        if whole:
+            files = dict(whole["files"])
+            inputs = {path: files.pop(path) for path in whole["inputs"]}
+            summary = {"folders": whole["folders"], "diagnostics": whole["diagnostics"]}
+            self._whole = self._entry(inputs, files, written=False) | summary
         self._write()
 
     def save_stamps(self) -> None:
         """Files that were too fresh to stamp last time need not be read again."""
-        if self.prints.stamps != self.stored.get("stamps"):
+        if self._restamped:
             self._write()
 
     def _write(self) -> None:
         folder = os.path.join(self.root, CACHE)
-        body = json.dumps(self.stored | {"stamps": self.prints.stamps}, separators=(",", ":")).encode()
-        with contextlib.suppress(OSError):  # a read-only or full disk only costs time
+        body = json.dumps({"runs": self._runs, "whole": self._whole}, separators=(",", ":")).encode()
+        # A read-only or full disk only costs time, and the seal shows a write that was cut short.
+        with contextlib.suppress(OSError):
             os.makedirs(folder, exist_ok=True)
-            for name, content in ((".gitignore", b"*\n"), (_FILE, self._seal(body) + body)):
-                with open(
-                    os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW, 0o666),
-                    "wb",
-                ) as file:
-                    file.write(content)
+            for name, parts in ((".gitignore", [b"*\n"]), (_FILE, [self._seal(body), body])):
+                flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW
+                with open(os.open(os.path.join(folder, name), flags, 0o666), "wb") as file:
+                    file.writelines(parts)

@@ -11,6 +11,29 @@ from tao_compile.source.document import Document
 from tao_compile.source.expression import InPod, Unresolvable, evaluate
 from tao_compile.values import ABSENT, MISSING, Deferred, Json, KeyPath, dig, dotted, key_path, leaves, overlap, slot
 
+_SECTIONS_KEPT = 20_000
+# Runs share most sections with their parents. Each is kept beside its answer, so that its id cannot be reused.
+_scanned: dict[int, tuple[Any, list[Any]]] = {}
+
+
+def _keys_to_resolve(section: Any) -> list[Any]:
+    """The keys of a map or list at or below which there is an interpolation."""
+    if known := _scanned.get(id(section)):
+        return known[1]
+    keys = [
+        key
+        for key, child in (section.items() if type(section) is dict else enumerate(section))
+        if (
+            "${" in child
+            if (kind := type(child)) is str
+            else (kind is dict or kind is list) and _keys_to_resolve(child)
+        )
+    ]
+    if len(_scanned) > _SECTIONS_KEPT:
+        _scanned.clear()
+    _scanned[id(section)] = (section, keys)
+    return keys
+
 
 class Resolver:
     """`late` are keys that the pod will override: whatever depends on one stays an interpolation, for the pod."""
@@ -41,15 +64,12 @@ class Resolver:
             return self._text(node, path) if "${" in node else node
         if kind is not dict and kind is not list:
             return node
-        copy = None
-        for key, child in node.items() if kind is dict else enumerate(node):
-            kind = type(child)
-            if kind is dict or kind is list or (kind is str and "${" in child):
-                resolved = self._node(child, (*path, key))
-                if resolved is not child:
-                    copy = copy or node.copy()
-                    copy[key] = resolved
-        return copy or node
+        if not (keys := _keys_to_resolve(node)):
+            return node
+        copy = node.copy()
+        for key in keys:
+            copy[key] = self._node(node[key], (*path, key))
+        return copy
 
     def _text(self, text: str, path: KeyPath) -> Any:
         if path in self._done:
