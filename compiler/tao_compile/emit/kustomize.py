@@ -1,5 +1,6 @@
 """A Kustomize base, and overlays that are the base plus JSON patches."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from tao_compile.emit.json_patch import json_patch
@@ -25,10 +26,22 @@ def yaml_file(data: object) -> bytes:
 
 @cache
 def _transformer_config(kinds: tuple[str, ...]) -> bytes:
-    """Kustomize does not know where these kinds keep their pods, so a user's `labels:` would miss them."""
-    # Every pod template has labels already. `create` would invent a cluster in a RayJob that only selects one.
-    specs = [{"kind": kind, "path": f"{template}/metadata/labels"} for kind in kinds for template in _TEMPLATES[kind]]
-    return yaml_file({"templateLabels": specs})
+    """Kustomize does not know where these kinds keep their pods, so a user's labels and annotations would miss them."""
+
+    def specs(field: str) -> list[Json]:
+        # Every pod template has the field already. `create` would invent a cluster in a RayJob that only selects one.
+        return [{"kind": kind, "path": f"{path}/metadata/{field}"} for kind in kinds for path in _TEMPLATES[kind]]
+
+    labels = specs("labels")
+    return yaml_file({"templateLabels": labels, "commonLabels": labels, "commonAnnotations": specs("annotations")})
+
+
+def _add_transformers(objects: Iterable[Json], tree: Tree) -> list[str]:
+    used = {made["kind"] for made in objects}
+    if not (kinds := tuple(kind for kind in _TEMPLATES if kind in used)):
+        return []
+    tree["transformers.yaml"] = _transformer_config(kinds)
+    return ["transformers.yaml"]
 
 
 def _is_generated(made: Json) -> bool:
@@ -67,12 +80,8 @@ def base_files(objects: Objects) -> Tree:
     generators: list[Json] = []
     for key, made in objects.items():
         _add(key, made, tree, resources, generators)
-    kinds = tuple(kind for kind in _TEMPLATES if any(made["kind"] == kind for made in objects.values()))
-    if kinds:
-        tree["transformers.yaml"] = _transformer_config(kinds)
-    listed = present(
-        resources=resources, configMapGenerator=generators, configurations=["transformers.yaml"] if kinds else None
-    )
+    configurations = _add_transformers(objects.values(), tree)
+    listed = present(resources=resources, configMapGenerator=generators, configurations=configurations)
     return tree | {"kustomization.yaml": yaml_file(_KIND | listed)}
 
 
@@ -89,14 +98,33 @@ def _deletion(made: Json) -> Json:
     }
 
 
+def _identity(made: Json) -> tuple[str, str, str]:
+    return made["apiVersion"], made["kind"], made["metadata"]["name"]
+
+
+def _successors(base: Objects, variant: Objects) -> dict[str, str]:
+    """The key of what each base object becomes. Names come first: Kustomize refuses two objects with one name."""
+    by_name = {_identity(made): key for key, made in variant.items()}
+    pairs = {key: by_name[_identity(made)] for key, made in base.items() if _identity(made) in by_name}
+    taken = set(pairs.values())
+    return pairs | {
+        key: key
+        for key, made in base.items()
+        if key not in pairs and key in variant and key not in taken
+        if _identity(made)[:2] == _identity(variant[key])[:2]
+    }
+
+
 def overlay_files(base: Objects, variant: Objects) -> Tree:
     tree: Tree = {}
     resources, generators, patches = ["../../base"], [], []
-    for key, old in base.items():
-        new = variant.get(key)
-        if new is None or new["apiVersion"] != old["apiVersion"]:
+    successors = _successors(base, variant)
+    for base_key, old in base.items():
+        if base_key not in successors:
             patches.append(_deletion(old))
             continue
+        key = successors[base_key]
+        new = variant[key]
         if _is_generated(old) and _is_generated(new) and old["data"] != new["data"]:
             # Changed files stay files, so that they can be read in a review.
             files, before = _plain_files(key, new), _plain_files(key, old)
@@ -110,8 +138,9 @@ def overlay_files(base: Objects, variant: Objects) -> Tree:
         if operations := list(json_patch(old, new)):
             tree[f"{key}.patch.yaml"] = yaml_file(operations)
             patches.append({"path": f"{key}.patch.yaml", "target": _target(old)})
-    for key, new in variant.items():
-        if key not in base or new["apiVersion"] != base[key]["apiVersion"]:
-            _add(key, new, tree, resources, generators)
-    listed = present(resources=resources, configMapGenerator=generators, patches=patches)
+    added = {key: new for key, new in variant.items() if key not in successors.values()}
+    for key, new in added.items():
+        _add(key, new, tree, resources, generators)
+    configurations = _add_transformers(added.values(), tree)
+    listed = present(resources=resources, configMapGenerator=generators, patches=patches, configurations=configurations)
     return tree | {"kustomization.yaml": yaml_file(_KIND | listed)}

@@ -15,8 +15,12 @@ def takes_whole_node(group: PodGroup, profile: Profile) -> bool:
     return group.gpus > 0 and group.gpus == profile.gpus
 
 
+def shm_source(size: str) -> Json:
+    return {"emptyDir": {"medium": "Memory", "sizeLimit": size}}
+
+
 def with_shm(template: Json, size: str) -> Json:
-    return mount(template, "dshm", {"emptyDir": {"medium": "Memory", "sizeLimit": size}}, "/dev/shm")
+    return mount(template, "dshm", shm_source(size), "/dev/shm")
 
 
 def _cpu_pod(profile: Profile, unit: Unit, group: PodGroup) -> Json:
@@ -45,6 +49,10 @@ def _gpu_pod(profile: Profile, group: PodGroup) -> Json:
         | devices
         for bound in ("requests", "limits")
     }
+    names = resources["requests"].keys() | resources["limits"].keys()
+    if any(name.startswith("hugepages-") for name in names) and not names & {"cpu", "memory"}:
+        # Kubernetes wants one of the two beside huge pages. Not CPUs: Ray would take the request for all it may use.
+        resources["requests"]["memory"] = "1Gi"
     main: Json = {"resources": present(**resources)}
     if whole:
         capabilities = config.get("network.capabilities")

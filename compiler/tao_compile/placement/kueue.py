@@ -1,9 +1,11 @@
 """Kueue. It reads the queue from the top object and topology from pod templates, and sets `suspend` itself."""
 
-from tao_compile.placement.segments import Domains, annotated, domains_of, replacing, with_affinity
+from tao_compile.placement.affinity import with_affinity
+from tao_compile.placement.segments import Domains, annotated, domains_of, replacing
 from tao_compile.plan import Plan, PodGroup, Unit
 
 _PODSET = "kueue.x-k8s.io/podset"
+_TOPOLOGY = (0, 14)  # on by default from here
 
 
 def _sliced(domains: Domains) -> list[PodGroup]:
@@ -27,6 +29,10 @@ def under_kueue(plan: Plan, unit: Unit) -> Unit:
     if priority := plan.infra.get("priority"):
         labels["kueue.x-k8s.io/priority-class"] = priority
     if domains := domains_of(plan, unit):
-        has_topology = plan.profile.version("kueue") >= (0, 14)
-        unit = replacing(unit, domains, _sliced(domains)) if has_topology else with_affinity(plan, unit, domains)
+        profile = plan.inputs.hardware
+        if profile.version("kueue") >= _TOPOLOGY and plan.infra.get("scheduler.topologyAware", True):
+            level = profile.config.get("nvlink.kueueLabel", domains.label)
+            unit = replacing(unit, domains, _sliced(domains._replace(label=level)))
+        else:
+            unit = with_affinity(plan, unit, domains)
     return unit._replace(labels={**unit.labels, **labels})

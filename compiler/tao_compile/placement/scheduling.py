@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from tao_compile.placement.affinity import with_affinity
 from tao_compile.placement.kai import under_kai
 from tao_compile.placement.kueue import under_kueue
-from tao_compile.placement.segments import domains_of, with_affinity
+from tao_compile.placement.segments import domains_of
 from tao_compile.placement.volcano import under_volcano
 from tao_compile.plan import Plan, Unit
 from tao_compile.pods import patch

@@ -1,9 +1,7 @@
-"""Decides which generated pods must share an NVLink domain, and says so with pod affinity."""
+"""Decides which generated pods must share an NVLink domain."""
 
 from typing import NamedTuple
 
-from tao_compile import marks
-from tao_compile.names import short_hash
 from tao_compile.placement.hardware import takes_whole_node
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import merged, patch
@@ -46,25 +44,3 @@ def replacing(unit: Unit, domains: Domains, groups: list[PodGroup]) -> Unit:
 
 def annotated(group: PodGroup, annotations: dict[str, str]) -> PodGroup:
     return group._replace(template=merged(group.template, patch(metadata={"annotations": annotations})))
-
-
-def with_affinity(plan: Plan, unit: Unit, domains: Domains) -> Unit:
-    """The first pod of a segment picks the domain, and the others follow it."""
-
-    def attracted(index: int, group: PodGroup) -> PodGroup:
-        labels = (
-            {marks.SEGMENT: f"{short_hash(unit.name)}-{index}"}
-            if unit.long_lived
-            else {marks.SEGMENT: str(index), marks.ID: plan.id}
-        )
-        term = {"labelSelector": {"matchLabels": labels}, "topologyKey": domains.label}
-        affinity = (
-            {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
-            if group.bound
-            else {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "podAffinityTerm": term}]}
-        )
-        return group._replace(
-            template=merged(group.template, patch(metadata={"labels": labels}, affinity={"podAffinity": affinity}))
-        )
-
-    return replacing(unit, domains, [attracted(index, group) for index, group in enumerate(split(domains))])

@@ -1,9 +1,9 @@
 """Applies the infra file's keys to pods, generated and inline alike."""
 
-from tao_compile.model.quantity import amount
+from tao_compile.model.quantity import amount, share
 from tao_compile.model.storage import storage_of
 from tao_compile.model.texts import texts, tolerations
-from tao_compile.placement.hardware import with_shm
+from tao_compile.placement.hardware import shm_source, with_shm
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import gpus_in, merged, mount, patch, variables
 from tao_compile.source.config import Config
@@ -80,15 +80,22 @@ def _resized(plan: Plan, unit: Unit, group: PodGroup) -> PodGroup:
         requests[plan.profile.gpu_resource] = limits[plan.profile.gpu_resource] = str(gpus)
         group = group._replace(gpus=gpus, settings=put(dict(group.settings), "rayStartParams.num-gpus", str(gpus)))
     template = merged(group.template, patch({"resources": present(requests=requests, limits=limits)}))
-    if "shm" in size:
-        template = with_shm(template, size["shm"])
-        name = next(
-            one["name"] for one in template["spec"]["containers"][0]["volumeMounts"] if one["mountPath"] == "/dev/shm"
-        )
-        template = merged(
-            template, patch(volumes=[{"name": name, "emptyDir": {"medium": "Memory", "sizeLimit": size["shm"]}}])
-        )
+    shm = size.get("shm")
+    if shm:
+        template = with_shm(template, shm)
+    elif "memory" in size and not group.origin:
+        # /dev/shm counts as the pod's memory, so the profile's size may no longer fit.
+        too_large = amount(dig(_shm_of(template), "emptyDir.sizeLimit", 0)) > amount(size["memory"])
+        shm = share(size["memory"], "memory", 1, 2) if too_large else None
+    if shm:
+        template = merged(template, patch(volumes=[{"name": _shm_of(template)["name"], **shm_source(shm)}]))
     return group._replace(template=template)
+
+
+def _shm_of(template: Json) -> Json:
+    spec = template["spec"]
+    name = next(one["name"] for one in spec["containers"][0]["volumeMounts"] if one["mountPath"] == "/dev/shm")
+    return next((volume for volume in spec.get("volumes", ()) if volume["name"] == name), {"name": name})
 
 
 def _on_site(plan: Plan, unit: Unit, group: PodGroup) -> PodGroup:

@@ -1,7 +1,8 @@
 """Volcano. KubeRay makes a Ray cluster's PodGroup from labels; a Job needs one of ours."""
 
 from tao_compile.model.quantity import amount
-from tao_compile.placement.segments import domains_of, with_affinity
+from tao_compile.placement.affinity import with_affinity
+from tao_compile.placement.segments import domains_of
 from tao_compile.plan import Plan, Unit
 from tao_compile.pods import patch
 from tao_compile.values import Json, dig, present

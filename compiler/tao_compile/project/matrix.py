@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from itertools import product
+from collections.abc import Iterable
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from tao_compile import limits
@@ -13,6 +14,7 @@ from tao_compile.source.config import Config
 from tao_compile.values import KeyPath, key_path
 
 _PLAIN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_DIGEST = 6
 
 
 class Choice(NamedTuple):
@@ -27,16 +29,26 @@ def _word(choice: Choice) -> str:
     return f"m{text[1:]}" if text.startswith("-") and isinstance(choice.value, int | float) else text
 
 
+def _initials(leaf: str) -> str:
+    return "".join(word[0] for word in leaf.split("-")) if "-" in leaf else leaf
+
+
 def _name(run: str, point: tuple[Choice, ...]) -> str:
-    leaves = [str(key_path(choice.key.lstrip("+"))[-1]) for choice in point]
+    leaves = [slug(str(key_path(choice.key.lstrip("+"))[-1])) for choice in point]
     words = [_word(choice) for choice in point]
-    name = "-".join(
-        [run, *(f"{slug(leaf)}-{slug(word.rpartition('/')[2])}" for leaf, word in zip(leaves, words, strict=True))]
-    )
+    values = [slug(word.rstrip("/").rpartition("/")[2]) for word in words]
+
+    def joined(keys: Iterable[str]) -> str:
+        return "-".join([run, *filter(None, chain.from_iterable(zip(keys, values, strict=True)))])
+
+    name = joined(leaves)
     if len(name) <= LABEL and all(map(_PLAIN.fullmatch, words)):
         return name
-    digest = short_hash(json.dumps([run, *([choice.key, choice.text] for choice in point)]), 6)
-    return f"{name[: LABEL - 7].rstrip('-_.')}-{digest}"
+    # The name no longer spells out the values, so a digest tells the points apart.
+    digest = short_hash(json.dumps([run, *([choice.key, choice.text] for choice in point)]), _DIGEST)
+    room = LABEL - _DIGEST - 1
+    name = name if len(name) <= room else joined(map(_initials, leaves))
+    return f"{name[:room].rstrip('-_.')}-{digest}"
 
 
 def points(project: Config, run: str) -> list[tuple[str, tuple[Choice, ...]]]:

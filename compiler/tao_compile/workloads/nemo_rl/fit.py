@@ -4,7 +4,7 @@ from tao_compile.diagnostics import Refusal, refuse
 from tao_compile.model.inputs import Inputs
 from tao_compile.model.nodes import GPUS, GYM_NODES, NODES, SEGMENT, Share, Split, Unknown, known, split_of
 from tao_compile.source.config import Config
-from tao_compile.values import Key, KeyPath, key_path
+from tao_compile.values import Key, KeyPath, key_path, put
 
 
 def fitted_values(inputs: Inputs, recipe: Config) -> dict[KeyPath, int]:
@@ -18,6 +18,11 @@ def fitted_values(inputs: Inputs, recipe: Config) -> dict[KeyPath, int]:
         raise refuse(
             "no-fit", inputs.infra.span("fit"), message, "Set it in the recipe.", recipe.span(unknown.args[0])
         ) from None
+
+
+def _reward_gpus(split: Split) -> int:
+    assert split.reward
+    return split.reward.gpus if split.cluster.nodes == 1 else split.reward.total
 
 
 class _Fit:
@@ -50,11 +55,14 @@ class _Fit:
         values = self.whole_nodes("the run", split.cluster)
         total_nodes = values[key_path(NODES)]
         for teacher in split.teachers:
-            values |= self.whole_nodes("a teacher", teacher)
+            # Teachers may share a node count and differ in GPUs, so the new count goes beside a teacher's own figure.
+            section = max(teacher.nodes_key, teacher.gpus_key, key=len)[:-1]
+            nodes = self.nodes("a teacher", teacher.total, teacher.nodes_key, teacher.gpus_key)
+            values |= {(*section, "num_nodes"): nodes, teacher.gpus_key: self.size}
         if split.reward and total_nodes == 1:
-            values |= {split.reward.nodes_key: 1, split.reward.gpus_key: split.reward.nodes * old_size}
+            values |= {split.reward.nodes_key: 1, split.reward.gpus_key: _reward_gpus(split)}
         elif split.reward:
-            values |= self.whole_nodes("the reward model", split.reward)
+            values |= self.whole_nodes("the reward model", split.reward, _reward_gpus(split))
         if generation := split.generation:
             if split.training_gpus + split.generation_gpus <= self.size:  # they now share a node
                 values |= {generation.nodes_key: 1, generation.gpus_key: split.generation_gpus}
@@ -64,5 +72,25 @@ class _Fit:
             values[key_path(GYM_NODES)] = self.nodes("NeMo-Gym", gym_nodes * old_size, GYM_NODES, GPUS)
         if segment := known(self.recipe, SEGMENT, 0):
             gpus = segment * old_size
-            values[key_path(SEGMENT)] = 1 if self.size % gpus == 0 else self.nodes("a segment", gpus, SEGMENT, GPUS)
+            # Where NVLink ends at the node, NeMo-RL ignores segments, so an uneven one is no obstacle.
+            one_node = self.size % gpus == 0 or (gpus % self.size and not self.inputs.hardware.domain_nodes)
+            values[key_path(SEGMENT)] = 1 if one_node else self.nodes("a segment", gpus, SEGMENT, GPUS)
+        self.require_same_training(values)
         return values
+
+    def require_same_training(self, values: dict[KeyPath, int]) -> None:
+        """A part that leaves some of its node idle would hand those GPUs to training, and so change its batches."""
+        data = self.recipe.data
+        for path, value in values.items():
+            data = put(data, path, value)
+        split, after = self.split, split_of(self.recipe.with_data(data)).training_gpus
+        if 0 < split.training_gpus != after:
+            parts = filter(None, (*split.teachers, split.reward, split.generation))
+            raise refuse(
+                "no-fit",
+                self.inputs.infra.span("fit"),
+                f"no equivalent shape on {self.inputs.profile.name}: "
+                f"training would go from {split.training_gpus} GPUs to {after}",
+                "Give teachers, the reward model and generation all the GPUs of their nodes.",
+                *self.recipe.places(GPUS, *(part.gpus_key for part in parts)),
+            )
