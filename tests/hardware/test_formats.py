@@ -3,6 +3,7 @@
 import json
 import random
 from base64 import b64decode
+from hashlib import sha256
 
 import pytest
 from omegaconf import OmegaConf
@@ -16,7 +17,7 @@ PROFILES = sorted(path.stem for path in (REPOSITORY / "profiles").glob("*.yaml")
 OVERLAYS = sorted(path.stem for path in (REPOSITORY / "overlays").glob("*.yaml"))
 AWKWARD = [
     *("{{.Id}}", "{{ foo }}", "$(X)", "$$", "$", "y", "N", "on", "~", "null", "1e5", "1e-5", "089", "0o17", "0x1F"),
-    *("1_000", "1:30", "1.10", ".5", ".inf", "2027-01-02", "1000000", "123456789012345678901", "1234e56", "=", "<<"),
+    *("1_000", "1:30", "1.10", ".5", ".inf", "2027-01-02", "1000000", "123456789012345678901", "1234e56", "a=b", "<<x"),
     *("\t", " ", "  ", "\n", "\n\n", "\r", "\n---\n", "# no", ": ", "- ", "'", '"', "\\n", "`", "%", "@", "&a", "*a"),
     *(
         "<no value>",
@@ -108,9 +109,9 @@ def awkward_texts(chance):
 
 def awkward_infra(chance, texts):
     return {
-        "launch": {"env": {f"V{index}": text.replace("${", "$ {") for index, text in enumerate(texts)}},
+        "launch": {"env": {f"V{index}": text for index, text in enumerate(texts)}},
         "labels": {f"l{index}": text for index, text in enumerate(chance.sample(LABEL_VALUES, 9))},
-        "annotations": {f"example.com/a{index}": text.replace("${", "$ {") for index, text in enumerate(texts)},
+        "annotations": {f"example.com/a{index}": text for index, text in enumerate(texts)},
     }
 
 
@@ -180,8 +181,6 @@ def file_names(objects):
 
 
 def args_bundle(project, texts, helper):
-    from hashlib import sha256
-
     project.write("helper.txt", helper.encode())
     files = [{"source": "helper.txt", "destination": "helper.txt", "sha256": sha256(helper.encode()).hexdigest()}]
     return {
