@@ -1,17 +1,15 @@
 """Runs that would share an object or a folder. Only variants that are deployed side by side are compared."""
 
-import posixpath
 from collections.abc import Iterable, Iterator
 
 from tao_compile.diagnostics import Diagnostic
 from tao_compile.pipeline import Compiled
-from tao_compile.project.definition import BASE, Run
 from tao_compile.project.outcome import Holding, Outcome
-from tao_compile.rules.places import mount_of
-from tao_compile.values import dig
+from tao_compile.project.record import deployed
+from tao_compile.values import Json
 
 
-def _holdings(compiled: Compiled, environment: str) -> Iterator[Holding]:
+def _holdings(compiled: Compiled, folder: str | None, environment: str) -> Iterator[Holding]:
     plan = compiled.plan
     assert plan
     for unit in plan.units:
@@ -20,20 +18,18 @@ def _holdings(compiled: Compiled, environment: str) -> Iterator[Holding]:
             at = plan.infra.span(key) if plan.infra.get(key) else plan.inputs.request.at
             yield Holding("object", f"{unit.kind} {plan.namespace}/{unit.name}", environment, at)
     resume = plan.inputs.request.resume
-    for output in plan.outputs[:1]:
-        mount, volume = mount_of(plan.trainer.groups[0], output.path) or ({}, {})
-        claim = dig(volume, "persistentVolumeClaim.claimName")
-        if source := (claim and f"{plan.namespace}/{claim}") or dig(volume, "hostPath.path"):
-            below = posixpath.relpath(output.path, mount["mountPath"])
-            folder = compiled.named(posixpath.normpath(posixpath.join(mount.get("subPath", ""), below)))
-            yield Holding(
-                "folder", f"{folder} on {source}", environment, resume.at if resume else output.at, bool(resume)
-            )
+    if folder:
+        at = resume.at if resume else plan.outputs[0].at if plan.outputs else plan.inputs.request.at
+        yield Holding("folder", folder, environment, at, bool(resume))
 
 
-def holdings_of(run: Run, variants: dict[str, Compiled]) -> tuple[Holding, ...]:
-    deployed = run.entry.get("deploy", {"": BASE})
-    return tuple(held for environment, name in deployed.items() for held in _holdings(variants[name], environment))
+def holdings_of(variants: dict[str, Compiled], record: Json) -> tuple[Holding, ...]:
+    """The folder is the record's: a held run still writes where it did."""
+    return tuple(
+        held
+        for environment, name in deployed(record).items()
+        for held in _holdings(variants[name], record["variants"][name].get("folder"), environment)
+    )
 
 
 def _collision(held: Holding, first: Holding, runs: tuple[str, str]) -> Diagnostic:

@@ -1,6 +1,7 @@
 """tao.yaml, as the runs that it asks for."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from tao_compile.diagnostics.hints import choose
 from tao_compile.model.inputs import user_name
 from tao_compile.model.request import Named, Request
 from tao_compile.model.schema import schema
+from tao_compile.project.layout import BASE
 from tao_compile.project.matrix import Choice, points
 from tao_compile.rules import rule_names
 from tao_compile.source.config import Config
@@ -16,7 +18,6 @@ from tao_compile.source.files import Sources
 from tao_compile.source.overrides import Override, parse_override
 from tao_compile.values import Json, KeyPath, key_path
 
-BASE = "base"
 _INFRA_SETTINGS = ("profile", "fit", "restarts", "onReplace")
 
 
@@ -43,6 +44,11 @@ class Project(NamedTuple):
     @property
     def formats(self) -> list[str]:
         return sorted(self.config.get("formats", ["kustomize"]))
+
+    @property
+    def gitops(self) -> str:
+        """The tool to write objects for; empty for none."""
+        return str(self.config.get("gitops", "")).replace("none", "")
 
     @property
     def ignore(self) -> frozenset[str]:
@@ -125,6 +131,26 @@ def _faults(config: Config) -> Iterator[Diagnostic]:
             yield error("deploy-needed", config.span((*where, "overlays")), message, fix)
 
 
+def _gitops_faults(config: Config) -> Iterator[Diagnostic]:
+    if config.get("gitops") == "argocd" and not config.get("repository.url"):
+        fix = "Add `repository: {url: <this repository's Git URL>}`."
+        yield error("repository-needed", config.span("gitops"), "Argo CD needs the repository's URL", fix)
+    if re.match(r"https?://[^/]*@", config.get("repository.url", "")):
+        at, fix = config.span("repository.url"), "Remove it. Argo CD keeps a repository's credentials in a Secret."
+        yield error("invalid-value", Span(*at[:2]), "the URL holds a user name or a token", fix)
+    for tool in ("argocd", "flux"):
+        if tool in config.data and config.get("gitops") != tool:
+            fix = f"Set `gitops: {tool}`, or remove the section."
+            yield error("invalid-value", config.span(tool), f"`{tool}` has no effect unless `gitops` names it", fix)
+    # A misspelt name would send a run to Argo CD's own cluster.
+    for key, entry in config.get("runs", {}).items() if (named := config.get("argocd.destinations")) else ():
+        for name in entry.get("deploy", ("default",)):
+            if name not in named:
+                message = f"`argocd.destinations` has no cluster for the environment `{name}`"
+                fix = f"Add one, or change `deploy`. {choose(name, named)}"
+                yield error("unknown-name", config.span(("runs", key, "deploy", name)), message, fix)
+
+
 def _name_clashes(config: Config, runs: list[Run]) -> Iterator[Diagnostic]:
     seen: dict[str, Run] = {}
     for run in runs:
@@ -152,6 +178,6 @@ def load_project(sources: Sources, path: str) -> Project:
         for key, entry in config.get("runs", {}).items()
         for name, point in points(config, key)
     ]
-    if faults := [*_faults(config), *_name_clashes(config, runs)]:
+    if faults := [*_faults(config), *_gitops_faults(config), *_name_clashes(config, runs)]:
         raise Refusal(*faults)
     return Project(path, config, tuple(runs))

@@ -26,12 +26,14 @@ class Outcome(NamedTuple):
     inputs: dict[str, str | None] | None = None  # each file read, with its hash
     outputs: dict[str, str | None] | None = None  # each file in out/, with the hash that it has or will have
     differing: tuple[str, ...] = ()  # the files that a build would change
+    pending: dict[str, bytes] | None = None  # with `preview`, what a build would write, by path from its folder
 
 
 class Result(NamedTuple):
     diagnostics: list[Diagnostic]
     states: dict[str, State]  # by run; the chart counts as one
     inputs: list[str]  # the files that were read, relative to the project
+    pending: dict[str, dict[str, bytes]] | None = None  # with `preview`, the files of each stale run
 
 
 Progress = Callable[[Iterable[Outcome], int], Iterable[Outcome]]
@@ -45,3 +47,4 @@ class Options(NamedTuple):
     progress: Progress = lambda outcomes, _count: outcomes
     strict: bool = False  # a warning stops the build too
     ignore: Collection[str] = ()  # rules, besides those that tao.yaml switches off
+    preview: bool = False  # return the files that a build would write

@@ -8,15 +8,16 @@ from hashlib import sha256
 from tao_compile.bundled import SHIPPED
 from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_cause, error, has_errors, refuse
 from tao_compile.diagnostics.hints import choose
+from tao_compile.emit.gitops.health import argocd_files
 from tao_compile.emit.helm import chart_files
 from tao_compile.project.cache import Cache, folders_in_out
 from tao_compile.project.collisions import collisions
 from tao_compile.project.definition import Project, Run, load_project
-from tao_compile.project.layout import CHART, OUT, RECORD
+from tao_compile.project.layout import ARGOCD, CHART, OUT, RECORD
 from tao_compile.project.outcome import Options, Outcome, Result
 from tao_compile.project.parallel import cores, unordered_map
-from tao_compile.project.reconcile import listed_files, reconcile
-from tao_compile.project.record import read_record
+from tao_compile.project.reconcile import reconcile
+from tao_compile.project.record import digests_of, listed_files, read_record
 from tao_compile.project.tree import OutputTree
 from tao_compile.rules import require_rules
 from tao_compile.source.files import Sources
@@ -26,6 +27,7 @@ _STALE = {
     "changed": "is not what the inputs compile to",
     "removed": "is left over from a run that is gone",
 }
+_STATIC = {CHART: chart_files, ARGOCD: argocd_files}  # folders that belong to no run
 
 
 class Session:
@@ -55,7 +57,11 @@ class Session:
         write, only = self.options.write, self._named(project, self.options.only)
         keys = self._keys(project)
         outcomes = self._outcomes(project, keys, only)
-        others = [*self._chart(project), *(() if only else self._leftovers(project))]
+        others = [
+            *self._static(CHART, "helm" in project.formats),
+            *self._static(ARGOCD, project.gitops == "argocd"),
+            *(() if only else self._leftovers(project)),
+        ]
         everything = [*outcomes.values(), *others]
         diagnostics = [found for outcome in outcomes.values() for found in outcome.diagnostics]
         diagnostics += self._collisions(project, outcomes)
@@ -69,7 +75,8 @@ class Session:
             files = project_reads | {path: digest for other in others for path, digest in (other.outputs or {}).items()}
             self._remember(outcomes, keys, None if only else (files, [*project_reads], diagnostics))
         states = {one.name: one.state for one in everything if one.name in outcomes or one.state != "unchanged"}
-        return Result(diagnostics, states, inputs)
+        pending = {name: one.pending for name, one in outcomes.items() if one.pending}
+        return Result(diagnostics, states, inputs, pending or None)
 
     @staticmethod
     def _named(project: Project, names: Collection[str]) -> set[str]:
@@ -98,6 +105,8 @@ class Session:
             outcome, files = reconcile(self.sources, self.cache.prints, project, run, run.name in relaunch)
             if files and self.options.write:
                 self.tree.stage(run.name, files)
+            if self.options.preview:
+                outcome = outcome._replace(pending=files)
             spans = [span for one in outcome.diagnostics for span in (one.at, *one.related)]
             if any(
                 span.file == self.project_file and span.text
@@ -117,26 +126,24 @@ class Session:
             if found.rule not in project.ignore and not any(found.rule in ignored[name] for name in found.runs):
                 yield found
 
-    def _chart(self, project: Project) -> Iterator[Outcome]:
-        files = chart_files()
-        digests: dict[str, str | None] = {
-            f"{OUT}/{CHART}/{path}": sha256(content).hexdigest() for path, content in files.items()
-        }
+    def _static(self, name: str, wanted: bool) -> Iterator[Outcome]:
+        files = _STATIC[name]()
+        digests: dict[str, str | None] = {f"{OUT}/{name}/{path}": digest for path, digest in digests_of(files).items()}
         same = [path for path, digest in digests.items() if self.cache.prints.of(path) == digest]
-        if "helm" not in project.formats:
-            # With no record of its own, the chart is only known for ours while it is as we write it.
+        if not wanted:
+            # With no record of its own, the folder is only known for ours while it is as we write it.
             is_ours = len(same) == len(files)
             now = {path: None if is_ours else self.cache.prints.of(path) for path in digests}
-            yield Outcome(CHART, "removed" if is_ours else "unchanged", outputs=now, differing=tuple(same))
+            yield Outcome(name, "removed" if is_ours else "unchanged", outputs=now, differing=tuple(same))
         elif differing := tuple(path for path in digests if path not in same):
             if self.options.write:
-                self.tree.stage(CHART, files)
-            yield Outcome(CHART, "changed" if same else "new", outputs=digests, differing=differing)
+                self.tree.stage(name, files)
+            yield Outcome(name, "changed" if same else "new", outputs=digests, differing=differing)
         else:
-            yield Outcome(CHART, "unchanged", outputs=digests)
+            yield Outcome(name, "unchanged", outputs=digests)
 
     def _leftovers(self, project: Project) -> Iterator[Outcome]:
-        names = {CHART, *(run.name for run in project.runs)}
+        names = {*_STATIC, *(run.name for run in project.runs)}
         for name in folders_in_out(self.cache.root):
             path = f"{OUT}/{name}/{RECORD}"
             if name in names:
@@ -156,10 +163,11 @@ class Session:
     def _commit(self, outcomes: list[Outcome]) -> None:
         # Removals first: where case does not count, a renamed run has its old folder.
         for outcome in sorted(outcomes, key=lambda outcome: outcome.state != "removed"):
-            if outcome.state in _STALE:
+            if outcome.state in _STALE and outcome.name in _STATIC:
+                self.tree.commit(outcome.name, _STATIC[outcome.name]())
+            elif outcome.state in _STALE:
                 old = None if outcome.state == "new" else read_record(self.cache.root, outcome.name)
-                ours = [*chart_files()] if outcome.name == CHART else [RECORD, *old["files"]] if old else []
-                self.tree.commit(outcome.name, ours)
+                self.tree.commit_run(outcome.name, old, outcome.outputs or ())
 
     def _remember(
         self,

@@ -6,7 +6,8 @@ import os
 import shutil
 from collections.abc import Collection
 
-from tao_compile.project.layout import OUT, STAGING
+from tao_compile.project.layout import GITOPS, OUT, RECORD, STAGING
+from tao_compile.values import Json
 
 _AT_FDCWD, _EXCHANGE = -100, 2
 
@@ -61,6 +62,20 @@ class OutputTree:
         for path, content in files.items():
             with open(f"{folder}/{path}", "wb") as file:
                 file.write(content)
+
+    def commit_run(self, name: str, old: Json | None, outputs: Collection[str] = ()) -> None:
+        """A run's folder, and its GitOps files. One of those exists only while the run's record lists it."""
+        gitops = [path.removeprefix(f"{OUT}/") for path in outputs if path.startswith(f"{OUT}/{GITOPS}/")]
+        for path in old.get("gitops", {}).keys() - gitops if old else ():
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(os.path.join(self.out, path))
+            with contextlib.suppress(OSError):  # each only if it is empty
+                os.rmdir(os.path.join(self.out, os.path.dirname(path)))
+                os.rmdir(os.path.join(self.out, GITOPS))
+        self.commit(name, [RECORD, *old["files"]] if old else [])
+        for path in gitops:
+            os.makedirs(os.path.join(self.out, os.path.dirname(path)), exist_ok=True)
+            os.replace(self._staged("new", path), os.path.join(self.out, path))
 
     def commit(self, name: str, ours: Collection[str]) -> None:
         """Puts what was staged, if anything, in place of a folder. Files there that are not `ours` stay."""

@@ -1,0 +1,50 @@
+import os
+
+import click
+
+from tao_compile.cli.common import progress, project_file, seen_from_here, show, stop_if_failed, strict_option
+from tao_compile.diagnostics import Diagnostic, has_errors
+from tao_compile.project.layout import find_project
+
+
+def _diagnostics(project: str, write: bool) -> list[Diagnostic]:
+    from tao_compile.project.build import build_project
+    from tao_compile.project.hook import Index
+    from tao_compile.project.outcome import Options
+
+    result = build_project(project, Options(write, progress=progress))
+    unstaged = [] if has_errors(result.diagnostics) else Index(project).faults(result)
+    return seen_from_here([*result.diagnostics, *unstaged], project)
+
+
+def _project_in(folder: str) -> str:
+    if path := find_project(folder):
+        return os.path.join(folder, path)
+    raise click.UsageError(f"There is no tao.yaml in {folder} or above.")
+
+
+@click.command("hook", short_help="Build, and fail unless Git's index holds every input and output.")
+@click.argument("folders", nargs=-1, metavar="[FOLDER]...", type=click.Path(exists=True, file_okay=False))
+@click.option("--check", is_flag=True, help="Write nothing, and fail if out/ is stale.")
+@strict_option
+def command(folders: tuple[str, ...], check: bool, strict: bool) -> None:
+    """The pre-commit hook. Builds, and fails while output is new, changed, removed or not staged, or an input is not.
+
+    With no folder it takes the project here or above, or else each tao.yaml that Git tracks below.
+
+    \b
+    Examples:
+      tao-compile hook
+      tao-compile hook --check training/
+    """
+    from tao_compile.project.git import GitError
+    from tao_compile.project.hook import tracked_projects
+
+    try:
+        below = [] if folders or find_project() else tracked_projects()
+        projects = [*map(_project_in, folders)] or below or [project_file()]
+        diagnostics = [found for project in projects for found in _diagnostics(project, not check)]
+    except GitError as problem:
+        raise click.UsageError(f"The hook needs Git: {problem}.") from None
+    show(diagnostics)
+    stop_if_failed(diagnostics, strict)

@@ -1,0 +1,68 @@
+"""The few things that the hook and `diff` ask of Git. Each is one call, however many runs there are.
+
+Git always runs in the current folder: within a hook, GIT_DIR and GIT_INDEX_FILE only hold there.
+"""
+
+import os
+import subprocess
+from collections.abc import Sequence
+
+
+class GitError(Exception):
+    pass
+
+
+def git(*words: str, given: bytes = b"") -> bytes:
+    try:
+        result = subprocess.run(["git", *words], input=given, capture_output=True, check=False)
+    except OSError as problem:
+        raise GitError(f"cannot run git: {problem.strerror}") from None
+    if result.returncode:
+        raise GitError(result.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
+    return result.stdout
+
+
+def entries(*words: str) -> list[str]:
+    """The output of a command that was given `-z`."""
+    return os.fsdecode(git(*words)).split("\0")[:-1]
+
+
+def top_folder() -> str:
+    return os.path.realpath(os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n"))
+
+
+def prefix_of(folder: str, top: str) -> str:
+    """A folder's path within the repository: empty, or with a `/` at its end."""
+    path = os.path.relpath(os.path.realpath(folder), top)
+    if path.partition("/")[0] == "..":
+        raise GitError("the project is outside this Git repository")
+    return "" if path == "." else f"{path}/"
+
+
+def commit_of(revision: str) -> str | None:
+    """None for HEAD before the first commit."""
+    try:
+        return git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
+    except GitError:
+        if revision == "HEAD":
+            return None
+        raise GitError(f"there is no revision `{revision}`; in a shallow clone, fetch it first") from None
+
+
+def files_at(commit: str, folder: str) -> dict[str, str]:
+    """The object id of each file below a folder of the repository, by its path from there."""
+    listed = entries("--literal-pathspecs", "ls-tree", "-rz", "--full-tree", commit, "--", folder)
+    rows = (row.partition("\t") for row in listed)
+    return {path[len(folder) :]: facts.rpartition(" ")[2] for facts, _, path in rows if " blob " in facts}
+
+
+def contents(object_ids: Sequence[str]) -> list[bytes]:
+    stream = git("cat-file", "--batch", "--buffer", given="\n".join(object_ids).encode()) if object_ids else b""
+    found, start = [], 0
+    for object_id in object_ids:
+        end = stream.index(b"\n", start)
+        if not (size := stream[start:end].rpartition(b" ")[2]).isdigit():
+            raise GitError(f"the repository lacks the object {object_id}")
+        start = end + 1 + int(size) + 1
+        found.append(stream[end + 1 : start - 1])
+    return found

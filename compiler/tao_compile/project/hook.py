@@ -1,0 +1,103 @@
+"""The pre-commit hook: the commit must hold every input, and the output that they give.
+
+An unchanged project must pass at the speed of a cached build, so this module imports nothing heavy.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import cache
+
+from tao_compile.diagnostics import Diagnostic, Span, error
+from tao_compile.project import git
+from tao_compile.project.layout import ARGOCD, CHART, GITOPS, OUT, PROJECT_FILES, RECORD
+from tao_compile.project.outcome import Result
+
+
+def tracked_projects() -> list[str]:
+    """For a repository whose projects are in subfolders."""
+    return git.entries("ls-files", "-z", "--", *(f":(glob)**/{name}" for name in PROJECT_FILES))
+
+
+class Index:
+    """What Git would commit, against what is on disk. Paths are from the top of the repository."""
+
+    def __init__(self, project_file: str) -> None:
+        self.top, self.root = git.top_folder(), os.path.realpath(os.path.dirname(project_file))
+        self.project_file = os.path.basename(project_file)
+        self.prefix = git.prefix_of(self.root, self.top)
+        rows = git.entries("ls-files", "-z", "--full-name", "-t", "--cached", "--modified", "--", ":/")
+        self._listed = cache(_listed)
+        self.tracked = {row[2:] for row in rows}
+        self.modified = {row[2:] for row in rows if row[0] == "C"}
+
+    def faults(self, result: Result) -> list[Diagnostic]:
+        return [*self._inputs(result.inputs), *self._outputs(result), *self._gitops_path()]
+
+    def _holds(self, path: str) -> bool:
+        """The file itself, or the submodule that it is in."""
+        while path and path not in self.tracked:
+            path = os.path.dirname(path)
+        return bool(path)
+
+    def _inputs(self, inputs: list[str]) -> Iterator[Diagnostic]:
+        inside = self.top.rstrip("/") + "/"
+        real_folder = cache(os.path.realpath)
+        for path in inputs:
+            folder, name = os.path.split(os.path.join(self.root, path))
+            named, real = os.path.normpath(f"{folder}/{name}"), f"{real_folder(folder)}/{name}"
+            places = [named, os.path.realpath(real) if os.path.islink(real) else real]
+            if os.path.isabs(path) or not all(place.startswith(inside) for place in places):
+                message = "this input is outside the repository, or named by an absolute path"
+                fix = "Copy it into the repository, or add a submodule, and name it by a relative path."
+            elif not all(self._holds(place.removeprefix(inside)) for place in places):
+                message, fix = "this input is not in Git", "Stage it with `git add`."
+            elif any(place.removeprefix(inside) in self.modified for place in places):
+                message, fix = "this input has changes that are not staged", "Stage them, or stash them."
+            else:
+                continue
+            yield error("input-not-staged", Span(path), message, fix)
+
+    def _outputs(self, result: Result) -> Iterator[Diagnostic]:
+        out = f"{self.prefix}{OUT}/"
+        # Ignored files count too: a rule for `out/` in .gitignore would keep every run out of Git.
+        untracked = git.entries("ls-files", "-z", "--full-name", "--others", "--", f":(top,literal){out}")
+        missing = [path[len(out) :] for path in self.modified if path.startswith(out)]
+        missing += [path[len(out) :] for path in untracked if self._is_ours(path[len(out) :], result)]
+        missing += [name for name, state in result.states.items() if state not in ("unchanged", "held")]
+        if missing:
+            names = sorted({path.partition("/")[0] for path in missing})
+            message = f"{OUT}/ has changes that are not staged, in {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
+            fix = f"Review them with `tao-compile diff`, then `git add {out}`. No rule of .gitignore may match there."
+            first = min(missing, key=lambda path: ("/" not in path, path))
+            yield error("output-not-staged", Span(f"{OUT}/{first}"), message, fix)
+
+    def _is_ours(self, path: str, result: Result) -> bool:
+        folder, _, below = path.partition("/")
+        if folder in (CHART, ARGOCD, GITOPS):
+            return below.endswith((".yaml", ".json"))
+        return folder in result.states and (
+            below == RECORD or below in self._listed(f"{self.root}/{OUT}/{folder}/{RECORD}")
+        )
+
+    def _gitops_path(self) -> Iterator[Diagnostic]:
+        """The compiler cannot know where the project is in its repository, but the hook can."""
+        folder = f"{self.prefix}{OUT}/{GITOPS}/"
+        for path in (path for path in self.tracked if path.startswith(folder) and path not in self.modified):
+            with open(f"{self.top}/{path}", encoding="utf-8", errors="replace") as file:
+                text = file.read()
+            if "tao-compile/deploys" not in text:
+                continue
+            if not any(f"{start}{self.prefix}{OUT}/" in text for start in (": ", ': "', ': "./')):
+                fix = f"Set `repository: {{path: {self.prefix.rstrip('/') or '.'}}}`."
+                message = "the GitOps objects name another folder of the repository than this project's"
+                yield error("repository-needed", Span(self.project_file), message, fix)
+            return
+
+
+def _listed(record_path: str) -> frozenset[str]:
+    try:
+        with open(record_path, "rb") as file:
+            return frozenset(json.load(file)["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return frozenset()
