@@ -10,6 +10,8 @@ from support.project import by_identity, load_all, only, pod_templates
 
 # Real faults in upstream's files.
 ERRORS = {
+    "ultra_48n_pipeclean": {"sequence-length-multiple"},
+    "ultra_64n_pipeclean": {"sequence-length-multiple"},
     "qwen3_4b_if_full_disagg.migrated": {"results-not-kept"},
     "qwen3_4b_if_gym_disagg.migrated": {"results-not-kept"},
     "qwen3_4b_if_gym_disagg.prod.migrated": {"results-not-kept", "entrypoint-other-config"},

@@ -1,6 +1,6 @@
 """How NeMo-RL divides a recipe's nodes between training, generation, teachers and the reward model."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tao_compile.source.config import Config
 from tao_compile.values import MISSING, Deferred, Key, KeyPath, dig, key_path
@@ -30,6 +30,35 @@ def known(recipe: Config, key: Key, default: Any = _REQUIRED) -> Any:
     return default if value is None else value
 
 
+def number(recipe: Config, key: Key, default: Any = _REQUIRED) -> float:
+    value = known(recipe, key, default)
+    if type(value) not in (int, float) or not abs(value) < 2**63:  # NaN fails this too
+        raise Unknown(key)
+    return value  # type: ignore[no-any-return]
+
+
+def whole(recipe: Config, key: Key, default: Any = _REQUIRED, least: int = 1) -> int:
+    """A count. `${div:4,2}` gives 2.0, which counts as 2."""
+    value = number(recipe, key, default)
+    if value < least or value != int(value):
+        raise Unknown(key)
+    return int(value)
+
+
+def flag(recipe: Config, key: Key, default: bool = False) -> bool:
+    value = known(recipe, key, default)
+    if type(value) not in (bool, int):
+        raise Unknown(key)
+    return bool(value)
+
+
+def text(recipe: Config, key: Key, default: Any = _REQUIRED) -> str:
+    value = known(recipe, key, default)
+    if type(value) is not str:
+        raise Unknown(key)
+    return value
+
+
 def algorithm_of(recipe: Config) -> str | None:
     name = next((name for name in ALGORITHMS if recipe.data.get(name) is not None), None)
     return "cross-tokenizer" if name == "distillation" and recipe.data.get("teachers") else name
@@ -50,7 +79,7 @@ class Share(NamedTuple):
 
 def _share(recipe: Config, section: str, default: Any = _REQUIRED) -> Share:
     nodes, gpus = key_path(f"{section}.num_nodes"), key_path(f"{section}.gpus_per_node")
-    return Share(known(recipe, nodes, default), known(recipe, gpus, default), nodes, gpus)
+    return Share(whole(recipe, nodes, default, 0), whole(recipe, gpus, default, 0), nodes, gpus)
 
 
 class Split(NamedTuple):
@@ -92,6 +121,21 @@ class Split(NamedTuple):
             return self.training_gpus
         return self.generation.gpus if self.policy_nodes == 1 else self.generation.total
 
+    @property
+    def fault(self) -> Literal["policy-nodes", "reward-gpus", "shared-node", "generation-nodes"] | None:
+        """The first step of the division that NeMo-RL refuses. The figures of later steps mean nothing then."""
+        if self.policy_nodes < 1:
+            return "policy-nodes"
+        if self.reward and self.cluster.nodes == 1 and self.reward.gpus >= self.cluster.gpus:
+            return "reward-gpus"
+        if not (generation := self.generation):
+            return None
+        if self.policy_nodes == 1:
+            is_sound = generation.gpus > 0 and generation.nodes <= 1 and self.training_gpus_per_node > 0
+            return None if is_sound else "shared-node"
+        is_sound = 0 < generation.nodes < self.policy_nodes and generation.gpus == self.cluster.gpus
+        return None if is_sound else "generation-nodes"
+
 
 def _uses_reward_model(recipe: Config) -> bool:
     for name in ("train", "validation", "default"):
@@ -112,7 +156,7 @@ def _teachers(recipe: Config) -> tuple[Share, ...]:
             (*own, key) if recipe.get((*own, key)) is not None else (*shared, key)
             for key in ("num_nodes", "gpus_per_node")
         )
-        share = Share(known(recipe, nodes, 1), known(recipe, gpus, 8), nodes, gpus)
+        share = Share(whole(recipe, nodes, 1, 0), whole(recipe, gpus, 8, 0), nodes, gpus)
         shares.setdefault(repr(model) if deduplicate else agent, share)
     return tuple(shares.values())
 

@@ -12,7 +12,7 @@ from tao_compile.rules.project import PROJECT_RULES
 from tao_compile.rules.stages import STAGE_RULES
 
 RECIPE_RULES = recipe.RULES
-RULES: tuple[Rule, ...] = (*recipe.RULES, *kubernetes.RULES, *no_effect.RULES)
+RULES: tuple[Rule, ...] = (*recipe.RULES, *recipe.POD_RULES, *kubernetes.RULES, *no_effect.RULES)
 
 
 def name_of(rule: Rule) -> str:
@@ -34,10 +34,16 @@ def require_rules(ignored: Iterable[str]) -> None:
 
 def check(plan: Plan, rules: Iterable[Rule] = RULES) -> list[Diagnostic]:
     diagnostics = []
+    causes = set()
+    ignored = plan.inputs.request.ignore
     for rule in rules:
+        if ignored and name_of(rule) in ignored:
+            continue  # so that it cannot hide another rule's finding of the same cause
         try:
-            for message, fix, (at, *related), severity in rule(plan):
-                diagnostics.append(Diagnostic(name_of(rule), severity, message, fix, at, tuple(related)))
+            for message, fix, (at, *related), severity, cause in rule(plan):
+                if not cause or (cause, at[:3]) not in causes:
+                    causes.add((cause, at[:3]))
+                    diagnostics.append(Diagnostic(name_of(rule), severity, message, fix, at, tuple(related)))
         except Unknown:
             continue  # what cannot be known cannot be wrong
     return diagnostics

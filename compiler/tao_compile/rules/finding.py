@@ -12,6 +12,7 @@ class Finding(NamedTuple):
     fix: str
     places: tuple[Span, ...]  # the first is where to make the change
     severity: Severity = "error"
+    cause: str = ""  # of a run's findings with one cause and one first place, only the first is reported
 
 
 Findings = Iterator[Finding]
