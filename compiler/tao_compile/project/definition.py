@@ -131,11 +131,15 @@ def _faults(config: Config) -> Iterator[Diagnostic]:
             yield error("deploy-needed", config.span((*where, "overlays")), message, fix)
 
 
+def has_credentials(url: str) -> bool:
+    return bool(re.match(r"https?://[^/]*@", url))
+
+
 def _gitops_faults(config: Config) -> Iterator[Diagnostic]:
     if config.get("gitops") == "argocd" and not config.get("repository.url"):
         fix = "Add `repository: {url: <this repository's Git URL>}`."
         yield error("repository-needed", config.span("gitops"), "Argo CD needs the repository's URL", fix)
-    if re.match(r"https?://[^/]*@", config.get("repository.url", "")):
+    if has_credentials(config.get("repository.url", "")):
         at, fix = config.span("repository.url"), "Remove it. Argo CD keeps a repository's credentials in a Secret."
         yield error("invalid-value", Span(*at[:2]), "the URL holds a user name or a token", fix)
     for tool in ("argocd", "flux"):
