@@ -1,0 +1,42 @@
+"""Failures that the user can act on, and the filter that keeps secret values out of their text."""
+
+import os
+import re
+
+_SECRET_NAME = r"\w*(?:TOKEN|SECRET|PASSWORD|PASSWD|_KEY|APIKEY|_KEY_ID)"
+_SHAPES = (
+    rf"(?i)(\b{_SECRET_NAME}=)\S+",
+    r"(\bBearer )\S+",
+    r"(://[^/\s:@]+:)[^/\s@]+(?=@)",
+    r"()\b(?:hf_[A-Za-z0-9]{20,}|nvapi-[\w-]{20,}|A[KS]IA[A-Z0-9]{16})",
+)
+_SHORTEST = 8  # a shorter value would blank ordinary words
+_hidden: set[str] = set()
+
+
+class Failure(Exception):
+    def __init__(self, message: str, fix: str = "", status: int = 1) -> None:
+        super().__init__(message)
+        self.message, self.fix, self.status = message, fix, status
+
+
+class Forbidden(Failure):
+    """The cluster refused this user."""
+
+
+class Unreachable(Failure):
+    """No answer, even after retries."""
+
+
+def hide(*values: str) -> None:
+    _hidden.update(values)
+
+
+def redacted(text: str) -> str:
+    from_environment = (value for name, value in os.environ.items() if re.fullmatch(_SECRET_NAME, name))
+    for value in sorted({*_hidden, *from_environment}, key=len, reverse=True):
+        if len(value) >= _SHORTEST:
+            text = text.replace(value, "***")
+    for shape in _SHAPES:
+        text = re.sub(shape, r"\1***", text)
+    return text

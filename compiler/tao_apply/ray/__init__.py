@@ -1,0 +1,1 @@
+"""Ray's REST API, reached through kubectl."""

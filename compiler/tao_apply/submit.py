@@ -1,0 +1,168 @@
+"""Preflight, record, apply. Every step can be repeated, so a second submit completes an interrupted one."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+
+import click
+
+from tao_apply import preflight
+from tao_apply.choices import Choices
+from tao_apply.console import Wait, confirm, say
+from tao_apply.errors import Failure
+from tao_apply.identity import require_own
+from tao_apply.kube import Kube
+from tao_apply.observe import Target, await_state, look
+from tao_apply.outcome import see_through
+from tao_apply.preflight.changes import Changes
+from tao_apply.ray.client import ENDED, Ray
+from tao_apply.ray.jobs import start_hosted, start_interactive
+from tao_apply.records import Record
+from tao_apply.removal import close_record, remove, stop_ray_jobs, warn_of_gitops
+from tao_apply.resources import LONG_LIVED, STARTED_FOR, UPLOAD, Resource
+from tao_apply.source import Source
+from tao_apply.state import Status, judge
+
+_START_SECONDS = 7200
+_AGAIN = "To run it again, raise `attempt` in tao.yaml, or pass `--attempt` to `tao-apply run` or `tao-compile render`."
+
+
+def _stray_jobs(kube: Kube, survey: preflight.Survey, changes: Changes, choices: Choices) -> list[str]:
+    """Live Ray jobs on the run's cluster that no RayJob stands for."""
+    host = survey.source.run and survey.source.run.host
+    cluster = survey.live.get(f"RayCluster/{host}")
+    if not (choices.replace and cluster) or judge(cluster).state != "RUNNING":
+        return []
+    known = {made.ray_job_id for made in (*changes.stop, *kube.find("RayJob", LONG_LIVED))}
+    with Ray(kube, cluster.name, choices.submitter) as ray:
+        return [
+            job["submission_id"]
+            for job in ray.jobs()
+            if job["status"] not in ENDED and job["submission_id"] not in known
+        ]
+
+
+def _registries(kube: Kube, source: Source) -> list[Resource]:
+    """The ConfigMaps in which NeMo-Gym and the trainer find each other. Old addresses would mislead new jobs."""
+    scripts = (made.at("data", {}).get("entrypoint.sh", "") for made in source.objects if made.role == "gym-daemon")
+    ids = {found for script in scripts for found in re.findall(r"--job-id[= ]+[\"']?([a-z0-9][-a-z0-9.]*)", script)}
+    return list(filter(None, (kube.get("ConfigMap", f"nemo-rl-endpoints-{one}") for one in sorted(ids))))
+
+
+def _make_way(survey: preflight.Survey, changes: Changes, choices: Choices) -> None:
+    kube, run = survey.kube, survey.source.run
+    strays = _stray_jobs(kube, survey, changes, choices)
+    working = [
+        made for made in changes.delete if made.kind == "RayCluster" or (made.is_daemon and not judge(made).ended)
+    ]
+    if losses := [*working, *changes.stop]:
+        require_own(losses, choices.user or (run.owner if run else None), choices.force)
+        warn_of_gitops(losses)
+    if losses or strays:
+        confirm("stop", [*losses, *(f"Ray job {one}" for one in strays)], choices.yes)
+    stop_ray_jobs(kube, [*changes.stop, *changes.delete], choices.submitter)
+    if strays and run:
+        with Ray(kube, run.host or "", choices.submitter) as ray:
+            for job_id in strays:
+                ray.stop(job_id)
+    for other in changes.stop:
+        close_record(kube, other.name, f"replaced by {run.name if run else 'a new cluster'}")
+    # A stopped job stays, as a finished run. One whose cluster goes could never say that it ended.
+    gone = {made.name for made in changes.delete if made.kind == "RayCluster"}
+    lost = [other for other in changes.stop if not other.host or other.host in gone]
+    registries = _registries(kube, survey.source) if choices.replace else []
+    remove(kube, [*lost, *changes.delete, *registries])
+
+
+def _for_run(made: Resource, run: Resource | None) -> Resource:
+    if made.kind not in ("RayCluster", "Deployment") or not run or run.host:
+        return made
+    return Resource(made, metadata=made["metadata"] | {"labels": made.labels | {STARTED_FOR: run.name}})
+
+
+def _apply(survey: preflight.Survey, wanted: Sequence[Resource], choices: Choices, wait: Wait) -> None:
+    kube, run = survey.kube, survey.source.run
+    for wave in survey.source.waves():
+        new = [made for made in wave if made in wanted]
+        kube.apply(
+            [
+                made if str(made) in survey.live and made.kind == "Deployment" else _for_run(made, run)
+                for made in new
+                if not made.host
+            ]
+        )
+        for made in wave:
+            if made.host:
+                start_hosted(kube, made, None if made in new else survey.live.get(str(made)), choices)
+            say(f"{'applied' if made in new else 'reusing'} {made}")
+        for made in wave:
+            is_needed = choices.until_ready or any(other.host == made.name for other in survey.source.objects)
+            if made.kind in ("RayCluster", "Deployment", "Pod") and is_needed:
+                await_state(kube, made, "RUNNING", wait.bounded(_START_SECONDS))
+            elif made.kind == "Job" and made is not run:
+                await_state(kube, made, "COMPLETE", wait)
+
+
+def _already_there(kube: Kube, record: Record, run: Resource, live: Resource | None, choices: Choices) -> Status:
+    if live:
+        if not choices.dry_run:
+            record.open(live)
+        status = look(kube, live).status
+    else:
+        status = record.ending() or Status("UNKNOWN", "")
+    say(f"{run.name} was submitted before, so nothing changes. It is {status}\n{_AGAIN}")
+    return status
+
+
+def _launch(survey: preflight.Survey, record: Record | None, choices: Choices, wait: Wait) -> None:
+    changes = preflight.inspect(survey, choices)
+    preflight.require(changes.findings)
+    if choices.dry_run:
+        for verb, objects in (("stop", changes.stop), ("delete", changes.delete), ("apply", changes.apply)):
+            for made in objects:
+                click.echo(f"would {verb} {made}")
+        return
+    _make_way(survey, changes, choices)
+    if record and survey.source.run:
+        record.open(survey.source.run)
+    try:
+        _apply(survey, changes.apply, choices, wait)
+    except Failure as failure:
+        if record:
+            record.mark(Status("PENDING", f"submit stopped: {failure.message}"), "agent")
+            failure.fix += (
+                f" Repeat the command to complete it, or free what it holds with `tao-apply cancel {record.run_id}`."
+            )
+            failure.fix = failure.fix.strip()
+        raise
+
+
+def submit(ambient: Kube, source: Source, choices: Choices) -> int:
+    """The exit status: the run's if it is waited for, or is known to have ended."""
+    choices = choices.completed(source)
+    survey = preflight.Survey(ambient, choices.wanted(source))
+    kube, run = survey.kube, source.run
+    wait = Wait(choices.timeout, "Nothing was stopped. Repeat the command to go on waiting.")
+    if not run:
+        _launch(survey, None, choices, wait)
+        return 0
+    record, live = Record(kube.server, run.name), survey.live.get(str(run))
+    status = None
+    if live or record.ending():
+        preflight.require([finding for finding in survey.findings if finding.check == "namespace"])
+        status = _already_there(kube, record, run, live, choices)
+    else:
+        _launch(survey, record, choices, wait)
+    if choices.dry_run:
+        return 0
+    record.mark(None if status else Status("PENDING", f"applied {run}"), "agent", launched=run)
+    if not (status and status.ended):
+        if live and run.host:
+            start_hosted(kube, run, live, choices)
+        elif UPLOAD in run.annotations and not run.host:
+            start_interactive(kube, run, choices, wait)
+    with contextlib.suppress(BrokenPipeError):
+        click.echo(run.name, err=choices.wait)
+    if choices.wait and (live or not status):
+        return see_through(Target(kube, run.name, run), choices, wait, follow=not (status and status.ended))
+    return status.exit_status if status and status.ended else 0
