@@ -40,6 +40,13 @@ def tao_job_name(job_id: str) -> str:
     return f"{stem}-{short_hash(job_id, 10)}"
 
 
+def request_id(job_id: str, limit: int, *, as_host: bool) -> str:
+    """TAO's name for an action request, with the digest. A Job's name may start with a digit; a host's may not."""
+    name = tao_job_name(job_id)
+    stem = name[: limit - len(PENDING_DIGEST) - 1].rstrip("-")
+    return with_digest(name, limit) if as_host else f"{stem}-{PENDING_DIGEST}"
+
+
 def run_label(name: str) -> str:
     """A run's name as a label value."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", name)[:LABEL].strip("-_.") or "run"

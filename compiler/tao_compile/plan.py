@@ -88,6 +88,16 @@ class Unit(NamedTuple):
     def gpus(self) -> int:
         return sum(group.pods * group.gpus for group in self.groups)
 
+    @property
+    def template(self) -> Json:
+        """Of a unit whose pods are all alike."""
+        (group,) = self.groups
+        return group.template
+
+    def with_template(self, template: Json) -> "Unit":
+        (group,) = self.groups
+        return self._replace(groups=(group._replace(template=template),))
+
     def patched(self, over: Json, *, keep: bool = False) -> "Unit":
         """With `over` merged into every pod template."""
         groups = (group._replace(template=merged(group.template, over, keep=keep)) for group in self.groups)

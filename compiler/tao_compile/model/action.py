@@ -1,6 +1,7 @@
 """One TAO action, whether it came as a spec with a `tao:` block, a spec-bundle or an action request."""
 
 import os
+import re
 from typing import Literal, NamedTuple
 
 from tao_compile.diagnostics import Span, refuse
@@ -9,6 +10,11 @@ from tao_compile.model.skill import Skill, load_skill
 from tao_compile.source.config import Config
 from tao_compile.source.files import Sources
 from tao_compile.values import KeyPath, key_path, leaves, without_nulls
+
+_TAO_COMMAND = re.compile(r"\s*\S+ (\w+) -e \{config_path\}")
+_STORAGE_SCHEMES = ("s3://", "gs://", "hf://", "ngc://", "lustre://")
+# One spec often serves several actions, each with a section of its own.
+_SECTIONS = {"train", "distill", "evaluate", "inference", "export", "prune", "quantize", "gen_trt_engine"}
 
 
 class Input(NamedTuple):
@@ -46,6 +52,11 @@ class Action(NamedTuple):
     def execution(self) -> Config:
         return self.settings.section("execution")
 
+    @property
+    def subtask(self) -> str:
+        """What TAO's launcher is asked for: a skill's `segment_train` runs `train`."""
+        return match[1] if (match := _TAO_COMMAND.match(self.command)) else self.name
+
 
 def _declared_inputs(settings: Config, key: str) -> list[Input]:
     return [
@@ -57,6 +68,19 @@ def _declared_inputs(settings: Config, key: str) -> list[Input]:
             entry.get("optional", False),
         )
         for index, entry in enumerate(settings.get(key, ()))
+    ]
+
+
+def _inputs_in_spec(action: Action) -> list[Input]:
+    """The storage URIs that a plain spec holds, but for its outputs and the sections of other actions."""
+    trains = action.subtask in ("distill", "retrain", "quantize")
+    others = _SECTIONS - {action.subtask, "train" if trains else ""} if action.subtask in _SECTIONS or trains else ()
+    taken = {entry.key for entry in action.inputs} | set(map(key_path, action.outputs))
+    return [
+        Input(path, value, action.spec.span(path))
+        for path, value in leaves(action.spec.data)
+        if type(value) is str and value.startswith(_STORAGE_SCHEMES)
+        if path[0] not in others and path[-1] != "results_dir" and tuple(map(str, path)) not in taken
     ]
 
 
@@ -108,15 +132,7 @@ def _from_block(sources: Sources, recipe: Config) -> Action:
             "missing-key", block.origin, "`tao` needs the key `model`", "Add `model:`, `skill:` or `command:`."
         )
     outputs = {key: (entry or {}).get("type") != "file" for key, entry in action.get("outputs", {}).items()}
-    inputs = _declared_inputs(block, "inputs")
-    declared = {entry.key for entry in inputs}
-    inputs += [
-        Input(path, value, spec.span(path))
-        for path, value in leaves(spec.data)
-        if type(value) is str and value.startswith("s3://")
-        if path[-1] != "results_dir" and tuple(map(str, path)) not in declared
-    ]
-    return Action(
+    declared = Action(
         form="spec",
         settings=block,
         spec=spec,
@@ -131,13 +147,14 @@ def _from_block(sources: Sources, recipe: Config) -> Action:
         gpus_key="gpus",
         args=None,
         config_format=block.get("config_format") or action.get("config_format", "yaml"),
-        inputs=tuple(inputs),
+        inputs=tuple(_declared_inputs(block, "inputs")),
         outputs=outputs or {"results_dir": True},
         excludes=tuple(block.get("upload_excludes") or action.get("upload_excludes", ())),
         gpu_spec_key=info.get("gpu_spec_key"),
         node_spec_key=info.get("node_spec_key"),
         skill=skill,
     )
+    return declared._replace(inputs=(*declared.inputs, *_inputs_in_spec(declared)))
 
 
 def action_of(sources: Sources, recipe: Config) -> Action:

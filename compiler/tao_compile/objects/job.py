@@ -11,7 +11,7 @@ def _job_spec(unit: Unit, *, indexed: bool) -> Json:
     spec = {
         "backoffLimit": 0,
         "template": group.template,
-        **present(activeDeadlineSeconds=unit.settings.get("activeDeadlineSeconds")),
+        **{key: unit.settings[key] for key in ("activeDeadlineSeconds", "podFailurePolicy") if key in unit.settings},
     }
     return spec | (
         {"completionMode": "Indexed", "completions": group.replicas, "parallelism": group.replicas} if indexed else {}
@@ -36,9 +36,12 @@ def job(plan: Plan, unit: Unit) -> Objects:
 
 def job_set(plan: Plan, unit: Unit) -> Objects:
     metadata = present(annotations=dict(unit.job_annotations))
+    # Blocking: the old ranks must be gone before new ones write to their folder.
+    policy = {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"}
+    if "activeDeadlineSeconds" in unit.settings:
+        policy["rules"] = [{"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}]
     spec = {
-        # Blocking: the old ranks must be gone before new ones write to their folder.
-        "failurePolicy": {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"},
+        "failurePolicy": policy,
         "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
         "replicatedJobs": [
             {

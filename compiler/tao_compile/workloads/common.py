@@ -14,6 +14,7 @@ from tao_compile.source.config import Config
 from tao_compile.values import Json
 from tao_compile.workloads.scripts import FILES_AT
 
+RCLONE_IMAGE = "docker.io/rclone/rclone:1.71"
 # `${results_dir}` is an interpolation, not a placeholder.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(config_path|job_id|results_dir)\}")
 _HEALTH_TIMEOUT = 300
@@ -28,6 +29,10 @@ def run_name(inputs: Inputs) -> str:
 def folder_id(inputs: Inputs, run_id: str) -> str:
     """The run whose folder this one writes to."""
     return inputs.request.resume.value if inputs.request.resume else run_id
+
+
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def filled(text: str, values: Mapping[str, str]) -> str:

@@ -7,8 +7,8 @@ from tao_compile.model.texts import texts
 from tao_compile.names import LABEL, dns_name
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import literal, variables
+from tao_compile.workloads.common import RCLONE_IMAGE
 from tao_compile.workloads.scripts import piece
-from tao_compile.workloads.tao.transfer import RCLONE_IMAGE
 
 _TOOLS = {"name": "tao-tools", "mountPath": "/tao-tools"}
 _SIZE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "10Gi"}}
@@ -23,7 +23,7 @@ def lower_dev(inputs: Inputs) -> Plan:
     name = dns_name(inputs.request.name or f"{user}-dev-pod", LABEL)
     workspace = storage_of(infra).workspace
     home = f"{workspace.mount_path}/{user}" if workspace else "/tmp"
-    release = ".".join(map(str, inputs.profile.version("kubernetes")))
+    release = ".".join(map(str, (*inputs.profile.version("kubernetes"), 0)[:3]))
     kubectl = infra.get("dev.kubectlUrl", f"https://dl.k8s.io/release/v{release}/bin/linux/{{arch}}/kubectl")
     tools = {
         "name": "tools",

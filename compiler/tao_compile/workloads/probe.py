@@ -7,11 +7,13 @@ from tao_compile.names import with_digest
 from tao_compile.plan import Plan
 from tao_compile.source.files import Sources
 from tao_compile.workloads.common import launch_variables, run_name
-from tao_compile.workloads.ranks import RENDEZVOUS_SECONDS, Ranks, before_launch, ranks_unit, torchrun
-from tao_compile.workloads.scripts import FILES_AT, piece, script
+from tao_compile.workloads.ranks import Ranks, network_lines, ranks_unit, rendezvous_seconds, torchrun
+from tao_compile.workloads.scripts import FILES_AT, piece, script, supervised
 
 _TIMEOUT = 300
-_HUNG = "NCCL_PROBE_BAD no result within {} s; try NCCL_P2P_DISABLE=1, NCCL_SOCKET_IFNAME or NCCL_IB_DISABLE=1"
+_LONGEST_TIMEOUT = 1800  # `deadlines.run` may be meant for a training of days
+_START_UP_SECONDS = 120  # for torchrun and the import of PyTorch
+_FAILED = "NCCL_PROBE_BAD the probe did not finish; the cause is above"
 
 
 def lower_probe(sources: Sources, inputs: Inputs) -> Plan:
@@ -22,22 +24,20 @@ def lower_probe(sources: Sources, inputs: Inputs) -> Plan:
     ranks = Ranks(2, gpus)
     name = inputs.request.name or f"{run_name(inputs)}-probe"
     run_id = with_digest(name, ranks.name_limit)
-    timeout = int(infra.get("deadlines.run", _TIMEOUT))
-    pieces, lines = before_launch(inputs, ranks)
-    exports, launcher = torchrun(gpus)
-    lines += [
-        exports,
-        "began=$(date +%s)",
-        f'supervise timeout -k 10 {timeout} {launcher} "$@"',
-        f'if [ "$status" != 0 ] && [ $(($(date +%s) - began)) -ge {timeout} ]; then echo "{_HUNG.format(timeout)}"; fi',
-        'exit "$status"',
-    ]
-    files = {"launch.sh": script([*pieces, "supervise.sh"], lines), "probe.py": piece("probe.py")}
-    backend = "gloo" if profile.name and not profile.gpus else "nccl"
-    env = {"TAO_PROBE_BACKEND": backend} | launch_variables(infra, run_id)
+    timeout = min(int(infra.get("deadlines.run", _TIMEOUT)), _LONGEST_TIMEOUT)
+    exports, launcher = torchrun(inputs, gpus, "python3")
+    lines = [*network_lines(inputs, ranks), exports, f'{launcher} "$@" || {{ echo "{_FAILED}"; exit 1; }}']
+    files = {"launch.sh": script(supervised(lines)), "probe.py": piece("probe.py")}
+    declared = action.execution.get("environment", {}) if action else {}
+    env = {
+        "TAO_PROBE_BACKEND": "gloo" if profile.name and not profile.gpus else "nccl",
+        "TAO_PROBE_TIMEOUT": str(timeout),
+        **{variable: value for variable, value in declared.items() if variable.startswith("NCCL_")},
+        **launch_variables(infra, run_id),
+    }
     image = action.image if action else None
     unit = ranks_unit(inputs, "probe", run_id, ranks, image, ["python3", f"{FILES_AT}/probe.py"], env, files)
-    deadline = min(infra.get("deadlines.start", RENDEZVOUS_SECONDS) + timeout, 2**31 - 1)
+    deadline = min(rendezvous_seconds(inputs) + _START_UP_SECONDS + timeout, 2**31 - 1)
     unit = unit._replace(settings={"activeDeadlineSeconds": deadline})
     at = infra.span("resources.training.worker.gpu" if infra.get("resources.training.worker.gpu") else "profile")
     return Plan(inputs, name, run_id, inputs.recipe, (unit,), {"network_arch": "nccl", "action": "probe"}, (at, at))

@@ -12,7 +12,7 @@ from tao_compile.workloads.common import with_files
 from tao_compile.workloads.scripts import FILES_AT
 
 JOBSET_JOB = "node"
-RENDEZVOUS_SECONDS = 1800
+_RENDEZVOUS_SECONDS = 1800
 _PORT = 29500
 _INDEX = {"fieldRef": {"fieldPath": "metadata.annotations['batch.kubernetes.io/job-completion-index']"}}
 
@@ -44,25 +44,34 @@ def _rendezvous(inputs: Inputs, name: str, ranks: Ranks) -> list[Json]:
     }
     if not several:
         return variables(values | {"NODE_RANK": "0"})
-    return [*variables({"WORLD_SIZE": str(ranks.nodes)} | values), {"name": "NODE_RANK", "valueFrom": _INDEX}]
+    return [
+        *variables({"WORLD_SIZE": str(ranks.nodes)} | values),
+        {"name": "NODE_RANK", "valueFrom": _INDEX},
+        {"name": "TAO_POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}},
+    ]
 
 
-def before_launch(inputs: Inputs, ranks: Ranks) -> tuple[list[str], list[str]]:
-    """The script pieces and lines that make the network ready."""
+def rendezvous_seconds(inputs: Inputs) -> int:
+    return int(inputs.infra.get("deadlines.start", _RENDEZVOUS_SECONDS))
+
+
+def network_lines(inputs: Inputs, ranks: Ranks) -> list[str]:
+    """Shell lines that make the network ready."""
     setup = inputs.hardware.config.get("network.setup") if ranks.gpus == inputs.hardware.gpus else None
     lines = [f". {quote(setup)}"] if setup else []
-    if ranks.nodes == 1:
-        return [], lines
-    return ["await_rank0.sh"], [*lines, f"await_rank0 {int(inputs.infra.get('deadlines.start', RENDEZVOUS_SECONDS))}"]
+    return lines if ranks.nodes == 1 else [*lines, f"await_rank0 {rendezvous_seconds(inputs)}"]
 
 
-def torchrun(processes: int) -> tuple[str, str]:
+def torchrun(inputs: Inputs, processes: int, program: str) -> tuple[str, str]:
     """A shell line to run first, and the words to put before the command."""
     # torchrun overwrites WORLD_SIZE with the number of processes, so TAO's tools read the shape from these.
     exports = f'export TAO_NODE_COUNT="$NNODES" TAO_GPUS_PER_NODE={processes} TAO_NODE_RANK="$NODE_RANK"'
+    # Without `--`, torchrun would take the command's `--log` for a short form of one of its own flags.
+    end = "--" if program.endswith(".py") else "--no-python --"
     return exports, (
         f'torchrun --nnodes="$NNODES" --nproc-per-node={processes} --node-rank="$NODE_RANK" '
-        '--master-addr="$MASTER_ADDR" --master-port="$MASTER_PORT" --no-python'
+        f'--master-addr="$MASTER_ADDR" --master-port="$MASTER_PORT" '
+        f"--rdzv-conf=timeout={rendezvous_seconds(inputs)} {end}"
     )
 
 

@@ -28,6 +28,8 @@ def _config_words(command: Command) -> Iterator[tuple[Word, str]]:
 
 
 def _names_recipe(value: str, recipe: str) -> bool:
+    if UNKNOWN in value:  # `$REPO/configs/grpo.yaml`: only the whole parts after the variable are known
+        value = value.rpartition(UNKNOWN)[2].partition("/")[2]
     first, second = (
         [part for part in posixpath.normpath(path).split("/") if part not in ("", "..")] for path in (value, recipe)
     )

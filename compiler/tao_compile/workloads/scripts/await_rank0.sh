@@ -1,17 +1,28 @@
-resolves() {
+look_up() {
   if command -v getent >/dev/null 2>&1; then
     getent hosts "$1"
   elif command -v python3 >/dev/null 2>&1; then
-    python3 -c 'import socket, sys; socket.gethostbyname(sys.argv[1])' "$1"
+    python3 -c 'import socket, sys; print(*(found[4][0] for found in socket.getaddrinfo(sys.argv[1], 0)))' "$1"
   else
-    ping -c 1 -W 1 "$1"
-  fi >/dev/null 2>&1
+    ping -c 1 -W 1 "$1" | sed -n 's/^PING [^(]*(\([^)]*\)).*/\1/p'
+  fi 2>/dev/null
+}
+
+# Rank 0 binds to its own name, which for a while after a restart still gives its predecessor's address.
+rank0_resolves() {
+  answer=$(look_up "$MASTER_ADDR") || :
+  case "$NODE_RANK: $answer " in
+    0:*" $TAO_POD_IP "*) return 0 ;;
+    0:*) return 1 ;;
+  esac
+  [ -n "$answer" ]
 }
 
 # TAO looks rank 0 up once, and trains alone if that fails. Three answers in a row outlast a stale DNS replica.
 await_rank0() {
+  echo "tao-compile: waiting for rank 0 ($MASTER_ADDR)"
   deadline=$(($(date +%s) + $1))
-  until resolves "$MASTER_ADDR" && resolves "$MASTER_ADDR" && resolves "$MASTER_ADDR"; do
+  until rank0_resolves && rank0_resolves && rank0_resolves; do
     if [ "$(date +%s)" -ge "$deadline" ]; then
       echo "tao-compile: rank 0 ($MASTER_ADDR) did not appear within $1 s" >&2
       exit 1

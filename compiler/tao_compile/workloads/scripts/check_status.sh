@@ -1,4 +1,4 @@
-# Fails unless the last state in the file $1 is one of the other arguments.
+# Fails unless the last state in the file $1 is one of the other arguments; with none, any but a failure.
 check_status() {
   file=$1
   shift
@@ -7,8 +7,11 @@ check_status() {
   for wanted; do
     if [ "$state" = "$wanted" ]; then return 0; fi
   done
-  # TAO's PyTorch networks leave the state at RUNNING when they succeed.
-  case "$state $last" in "RUNNING "*"finished successfully"*) return 0 ;; esac
-  echo "tao-compile: $file ends in the state '$state', not in: $*" >&2
+  case "$#:$state:$last" in
+    0::* | 0:FAIL* | 0:ERROR*) ;;
+    0:*) return 0 ;;
+    *:RUNNING:*"finished successfully"*) return 0 ;; # how TAO's PyTorch networks end when they succeed
+  esac
+  echo "tao-compile: $file ends in the state '$state', which is not a success" >&2
   exit 1
 }

@@ -3,6 +3,13 @@
 import json
 import os
 import sys
+import threading
+
+
+def give_up(seconds: int) -> None:
+    advice = "try NCCL_P2P_DISABLE=1, NCCL_SOCKET_IFNAME or NCCL_IB_DISABLE=1"
+    print(f"NCCL_PROBE_BAD no result within {seconds} s; {advice}", flush=True)
+    os._exit(1)  # the main thread is stuck in native code
 
 
 def main() -> int:
@@ -18,6 +25,11 @@ def main() -> int:
     import torch
     import torch.distributed as distributed
 
+    # torchrun starts this once both nodes are up, so a slow image pull does not read as a broken fabric.
+    seconds = int(os.environ["TAO_PROBE_TIMEOUT"])
+    watchdog = threading.Timer(seconds, give_up, [seconds])
+    watchdog.daemon = True
+    watchdog.start()
     if backend == "nccl":
         torch.cuda.set_device(local_rank)
     distributed.init_process_group(backend, rank=rank, world_size=world)

@@ -1,14 +1,21 @@
-# Runs a command, passes on a request to stop, and sets $status. A stopped command never counts as a success.
+# Tells every process of the container to stop, and waits: $patience seconds at most, unless that is 0.
+stop_all() {
+  trap '' TERM INT
+  kill -TERM 0
+  if [ "$patience" != 0 ]; then (sleep "$patience" && kill -KILL "$child") & fi
+  wait "$child" || :
+  exit 143 # whatever the command says: a stopped run is no success
+}
+
 supervise() {
-  stopped=
-  "$@" &
-  child=$!
-  trap 'stopped=1; kill -TERM "$child" 2>/dev/null || :' TERM INT
-  status=0
+  patience=$1
+  shift
+  trap stop_all TERM INT
+  (
+    trap 'exit 143' TERM # once the command in hand has ended
+    "$@"
+  ) &
+  child=$! status=0
   wait "$child" || status=$?
-  if [ -n "$stopped" ]; then
-    wait "$child" || :
-    status=143
-  fi
-  trap 'exit 143' TERM INT
+  return "$status"
 }

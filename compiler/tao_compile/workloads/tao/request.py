@@ -6,18 +6,16 @@ from collections.abc import Iterator
 from tao_compile.diagnostics import Diagnostic, Refusal, error, refuse
 from tao_compile.model.action import Action, file_named_at
 from tao_compile.model.schema import schema
-from tao_compile.pods import merged, mount, patch
+from tao_compile.names import tao_job_name
+from tao_compile.plan import Unit
+from tao_compile.pods import mount, patch
 from tao_compile.source.config import Config
 from tao_compile.source.files import Sources
-from tao_compile.values import Json
+from tao_compile.workloads.common import within
 from tao_compile.workloads.scripts import FILES_AT
-from tao_compile.workloads.tao.transfer import SCRATCH
+from tao_compile.workloads.tao.layout import RESULTS, SCRATCH
 
 RULE = "action-request"
-
-
-def within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def staging_map(sources: Sources, infra: Config) -> Config:
@@ -85,11 +83,11 @@ def results_of(request: Config) -> str:
     """The first fresh output's mount, as the container sees it."""
     writable = [entry for entry in request.data["mounts"] if not entry["read_only"]]
     fresh = [entry for path in request.get("fresh_outputs", ()) for entry in writable if within(path, entry["source"])]
-    return str(next((entry["target"] for entry in (*fresh, *writable)), "/results"))
+    return str(next((entry["target"] for entry in (*fresh, *writable)), RESULTS))
 
 
-def with_request(template: Json, action: Action, infra: Config, staging: Config, default_secret: str) -> Json:
-    request = action.request
+def with_request(unit: Unit, action: Action, infra: Config, staging: Config, job_id: str) -> Unit:
+    request, template = action.request, unit.template
     assert request
     faults = [*_request_faults(request, action), *_staging_faults(request, staging)]
     if not (claim := infra.get("staging.pvcName") or infra.get("workspace.pvcName")):
@@ -107,9 +105,10 @@ def with_request(template: Json, action: Action, infra: Config, staging: Config,
             subPath=sub_paths[entry["source"]],
             readOnly=entry["read_only"],
         )
-    secret = infra.get("staging.credentialSecret", default_secret)
+    secret = infra.get("staging.credentialSecret", f"{tao_job_name(job_id)}-creds")
     forwarded = [
         {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": name}}}
         for name in request.get("forward_env", ())
     ]
-    return merged(template, patch({"env": forwarded}))
+    unit = unit.with_template(template).patched(patch({"env": forwarded}))
+    return unit._replace(annotations={"tao.nvidia.com/job-record-id": job_id})

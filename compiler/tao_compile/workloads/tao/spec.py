@@ -1,17 +1,15 @@
-"""The spec that the pod gets: counts, paths and placeholders filled in."""
+"""The spec that the pod gets: counts and placeholders filled in."""
 
 import json
-import posixpath
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from tao_compile.diagnostics import refuse
 from tao_compile.model.action import Action
-from tao_compile.plan import Output
 from tao_compile.source.config import Config
 from tao_compile.source.dump import to_yaml
-from tao_compile.values import ABSENT, MISSING, Key, dig, dotted, key_path, leaves, put, slot
+from tao_compile.values import ABSENT, Key, dig, dotted, key_path, leaves, put, slot
 from tao_compile.workloads.common import filled
 
 # Where TAO's launcher reads an action's GPUs. Other actions use GPU 0.
@@ -23,7 +21,6 @@ COUNTED_IN = {
     "inference": "inference",
 }
 _STANDARD_COMMAND = re.compile(r"\S+ \S+ -e \{config_path\}|.*nvidia_tao_pytorch")
-_UNSET = re.compile(r"|\?\?\?|<\w+>")
 _LONGEST_LIST = 1000
 
 
@@ -64,8 +61,8 @@ def with_counts(spec: Config, action: Action) -> Config:
     if not action.gpus:
         return spec
     counts = {"num_gpus": action.gpus, "gpu_ids": list(range(action.gpus)), "num_nodes": action.nodes}
-    own = COUNTED_IN.get(action.name)
-    for section in dict.fromkeys(("train", own or action.name)):
+    own = COUNTED_IN.get(action.subtask)
+    for section in dict.fromkeys(("train", own or action.subtask)):
         for key, value in counts.items():
             needed = section == own and (key != "num_nodes" or section == "train" or action.nodes > 1)
             if slot(spec.data.get(section), key) is not ABSENT or (needed and _may_add(action, section, key)):
@@ -75,31 +72,6 @@ def with_counts(spec: Config, action: Action) -> Config:
         if named and (not action.skill or own == "train" or spec.get(named) is not None):
             spec = with_value(spec, named, count)
     return spec
-
-
-def is_unset(value: Any) -> bool:
-    return value is None or value == MISSING or (type(value) is str and bool(_UNSET.fullmatch(value)))
-
-
-def with_outputs(spec: Config, action: Action, results: str) -> tuple[Config, list[Output]]:
-    """Unset and relative outputs go below `results`. All are listed, so that a rule can see whether they last."""
-    outputs = []
-    keys = dict(action.outputs)
-    if not is_unset(spec.get((action.name, "results_dir"))):
-        keys.setdefault(f"{action.name}.results_dir", True)
-    for key, is_folder in keys.items():
-        value, at = spec.get(key), spec.span(key)
-        if type(value) is str and value.startswith("$"):
-            continue
-        if is_unset(value) or (type(value) is str and not value.startswith("/")):
-            path = results if key == "results_dir" else f"{results}/{key}"
-            if not is_folder:
-                default = key.rpartition(".")[2].replace("onnx_file", "model.onnx")
-                path += f"/{default if is_unset(value) else posixpath.basename(value)}"
-            spec, value = with_value(spec, key, path), path
-        if type(value) is str:
-            outputs.append(Output(posixpath.normpath(value), at, "results"))
-    return spec, outputs
 
 
 def with_placeholders(spec: Config, values: Mapping[str, str]) -> Config:

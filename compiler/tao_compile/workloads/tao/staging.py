@@ -1,0 +1,61 @@
+"""Storage tier B: a CPU Job copies the inputs to the run's folder, and no GPU is held until it has ended."""
+
+import posixpath
+
+from tao_compile import marks
+from tao_compile.model.storage import Folder
+from tao_compile.names import sibling
+from tao_compile.plan import PodGroup, Unit
+from tao_compile.pods import patch
+from tao_compile.source.config import Config
+from tao_compile.workloads.common import with_files
+from tao_compile.workloads.scripts import script, supervised
+from tao_compile.workloads.tao.layout import Layout
+from tao_compile.workloads.tao.rclone import credentials, fetch_lines, helper, s3_script, with_run_folder
+
+ROLE = "stage"
+_GATE = "staged"
+_NOT_YET = 75
+_START_SECONDS = 3600
+
+
+def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marker: str) -> Unit:
+    name = sibling(run_id, ROLE)
+    lines = [
+        f"mkdir -p {posixpath.dirname(marker)}",
+        f"rm -f {marker}.failed {marker}.done",
+        f"trap '[ -e {marker}.done ] || touch {marker}.failed' EXIT",
+        *supervised([*fetch_lines(layout.fetches), f"touch {marker}.done"]),
+    ]
+    template = {"spec": {"restartPolicy": "Never", "containers": [helper(infra, ROLE) | credentials(infra)]}}
+    group = PodGroup(ROLE, "head", 1, 0, with_run_folder(with_files(template, name), folder))
+    return Unit("Job", ROLE, name, (group,), wave=-1, files={f"{ROLE}.sh": s3_script(lines)})
+
+
+def _held_back(infra: Config, unit: Unit, marker: str) -> Unit:
+    """For Flux, Helm and kubectl, which ignore waves.
+
+    Every node has the same OS label, so these pods cannot be placed while the staging pod runs anywhere. One that
+    was placed before it leaves again, and is replaced.
+    """
+    apart = {
+        "labelSelector": {"matchLabels": {marks.ID: unit.name, marks.ROLE: ROLE}},
+        "topologyKey": "kubernetes.io/os",
+    }
+    over = patch(
+        initContainers=[helper(infra, _GATE, unit.template)],
+        affinity={"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}},
+    )
+    rule = {"action": "Ignore", "onExitCodes": {"containerName": _GATE, "operator": "In", "values": [_NOT_YET]}}
+    gate = script([f"require_staged {marker} {int(infra.get('deadlines.start', _START_SECONDS))} {_NOT_YET}"])
+    return unit.patched(over)._replace(
+        settings={**unit.settings, "podFailurePolicy": {"rules": [rule]}}, files={**unit.files, f"{_GATE}.sh": gate}
+    )
+
+
+def with_staging(infra: Config, unit: Unit, layout: Layout) -> tuple[Unit, ...]:
+    """The run's Jobs, in start order."""
+    if not layout.is_staged or not layout.folder:
+        return (unit,)
+    marker = f"{layout.folder.path}/.tao/staging-{unit.name}"
+    return _stage_job(infra, layout, layout.folder, unit.name, marker), _held_back(infra, unit, marker)
