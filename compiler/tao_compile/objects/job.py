@@ -36,12 +36,9 @@ def job(plan: Plan, unit: Unit) -> Objects:
 
 def job_set(plan: Plan, unit: Unit) -> Objects:
     metadata = present(annotations=dict(unit.job_annotations))
-    # Blocking: the old ranks must be gone before new ones write to their folder.
-    policy = {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"}
-    if "activeDeadlineSeconds" in unit.settings:
-        policy["rules"] = [{"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}]
     spec = {
-        "failurePolicy": policy,
+        # Blocking: the old ranks must be gone before new ones write to their folder.
+        "failurePolicy": {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"},
         "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
         "replicatedJobs": [
             {
