@@ -19,3 +19,30 @@ def choose(name: object, known: Iterable[object], shown: int = 16) -> str:
     if not choices:
         return "Remove it."
     return f"Choose one of: {', '.join(choices[:shown])}{', ...' if len(choices) > shown else '.'}"
+
+
+def within_edits(first: str, second: str, edits: int) -> bool:
+    """Whether so many insertions, deletions, replacements or swaps of neighbours turn one into the other."""
+    if abs(len(first) - len(second)) > edits:
+        return False
+    pairs = enumerate(zip(first, second, strict=False))
+    same = next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
+    first, second = first[same:], second[same:]
+    if not first or not second or not edits:
+        return max(len(first), len(second)) <= edits
+    rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
+    if first[1::-1] == second[:2]:
+        rests.append((first[2:], second[2:]))
+    return any(within_edits(*rest, edits - 1) for rest in rests)
+
+
+def misspelling_of(name: object, known: Iterable[object]) -> str | None:
+    """A known name within two edits, or within one if it is short. `beta1` and `beta2` are both meant."""
+    if type(name) is not str or len(name) < 3:
+        return None
+    stem = name.rstrip("0123456789")
+    names = [other for other in known if type(other) is str and other.rstrip("0123456789") != stem]
+    close = (
+        other for edits in (1, 2) for other in names if len(name) > 3 * edits - 1 and within_edits(name, other, edits)
+    )
+    return next(close, None)

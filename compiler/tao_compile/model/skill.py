@@ -18,7 +18,7 @@ class Skill(NamedTuple):
     action: Config
     folder: str
     spec_schema: Json | None  # in TAO's own dialect
-    template: Json  # the action's spec template, or nothing
+    templates: tuple[Json, ...]  # the spec templates that it ships for this action
 
 
 @lru_cache(maxsize=32)
@@ -41,7 +41,6 @@ def load_skill(sources: Sources, path: str, at: Span, action: str, action_at: Sp
     references = os.path.dirname(path)
     folder = os.path.dirname(references) if os.path.basename(references) == "references" else references
     schema_path = os.path.join(folder, "schemas", f"{action}.schema.json")
-    template_path = os.path.join(references, f"spec_template_{action}.yaml")
     spec_schema = None
     if sources.exists(schema_path):
         try:
@@ -51,7 +50,11 @@ def load_skill(sources: Sources, path: str, at: Span, action: str, action_at: Sp
             raise refuse(
                 "yaml-syntax", place, "the skill's schema is not valid JSON", "Restore the file.", at
             ) from None
-    template = sources.load(template_path, at).data if sources.exists(template_path) else {}
+    paths = (
+        os.path.join(references, f"spec_template{end}.yaml")
+        for end in (f"_{action}", f"_deploy_{action}", "_deploy", "")
+    )
+    templates = tuple(sources.load(path, at).data for path in paths if sources.exists(path))
     return Skill(
-        info, info.section(("actions", action)), folder, spec_schema if type(spec_schema) is dict else None, template
+        info, info.section(("actions", action)), folder, spec_schema if type(spec_schema) is dict else None, templates
     )

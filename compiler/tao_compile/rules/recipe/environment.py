@@ -1,6 +1,8 @@
 """The variables that reach a NeMo-RL driver."""
 
-from tao_compile.plan import Entrypoint, Plan
+from tao_compile.plan import Entrypoint, Plan, PodGroup
+from tao_compile.rules.finding import Finding, Findings
+from tao_compile.rules.places import pod_span
 
 
 def _after_script(entrypoint: Entrypoint, name: str, is_set: bool) -> bool:
@@ -37,3 +39,38 @@ def driver_has(plan: Plan, name: str) -> bool:
             values.append(variables[name] != "")
     is_set = bool(values and values[-1])
     return _after_script(plan.entrypoint, name, is_set) if plan.entrypoint else is_set
+
+
+def _literals(group: PodGroup) -> dict[str, tuple[int, str]]:
+    entries = enumerate(group.main.get("env", ()))
+    return {entry["name"]: (index, entry["value"]) for index, entry in entries if "value" in entry}
+
+
+def head_variable_wins(plan: Plan) -> Findings:
+    """The driver passes its whole environment to every actor, so the head's value of a variable replaces a worker's.
+
+    A worker's own `NCCL_SOCKET_IFNAME`, for one, then has no effect on training.
+
+    Source: NeMo-RL, `distributed/virtual_cluster.py`.
+    """
+    if not plan.entrypoint or not plan.trainer.workers:
+        return
+    head = plan.trainer.groups[0]
+    of_head, seen = _literals(head), set()
+    for group in plan.trainer.workers:
+        for name, (index, value) in _literals(group).items():
+            # Ray reads its own settings when a node starts, and the container runtime reads NVIDIA's.
+            if name in of_head and of_head[name][1] != value and not name.startswith(("RAY_", "NVIDIA_")):
+                if name not in seen:
+                    places = (
+                        pod_span(plan, group, ("spec", "containers", 0, "env", index, "name")).saying("a worker's"),
+                        pod_span(plan, head, ("spec", "containers", 0, "env", of_head[name][0], "name")).saying(
+                            "the head's"
+                        ),
+                    )
+                    message = f"`{name}` differs between the head and a worker, and every actor gets the head's"
+                    yield Finding(message, "Remove it from the head, or give both one value.", places, "warning")
+                seen.add(name)
+
+
+RULES = (head_variable_wins,)

@@ -1,0 +1,1 @@
+"""What TAO checks only once the pods have their GPUs, or never."""

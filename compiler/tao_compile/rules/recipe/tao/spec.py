@@ -1,0 +1,149 @@
+"""What TAO checks in a spec only once the pod has its GPUs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tao_compile.model.action import Action
+from tao_compile.model.nodes import whole
+from tao_compile.plan import Plan
+from tao_compile.rules.finding import Finding, Findings
+from tao_compile.values import MISSING, KeyPath, dig, dotted, leaves
+
+TRAINS = ("train", "distill", "retrain")
+_DATASETS = {"train": ("train", "val"), "evaluate": ("test",), "inference": ("infer",)}
+
+_DINO_DEFAULTS = {"model.num_select": 300, "model.num_queries": 300, "dataset.num_classes": 91}
+
+
+def launched_network(action: Action) -> str | None:
+    """The network, if the command is `<network> <action> -e <spec>`, which is TAO's own launcher."""
+    words = action.command.split()
+    return words[0] if words[1:4] == [action.name, "-e", "{config_path}"] else None
+
+
+def _is_split(path: KeyPath) -> bool:
+    return path[0] == "dataset" and len(path) > 1 and str(path[1]).startswith(("train", "val", "test", "infer"))
+
+
+def is_other_split(action: str, path: KeyPath) -> bool:
+    return _is_split(path) and not str(path[1]).startswith(_DATASETS.get("train" if action in TRAINS else action, ()))
+
+
+def is_read(plan: Plan, action: str, path: KeyPath) -> bool:
+    """Whether the action reads this key of the spec."""
+    if "calibration" in path:  # only INT8 engines calibrate
+        return (
+            path[0] == action
+            and str(dig(plan.recipe.data, (*path[: path.index("calibration")], "data_type"))).lower() == "int8"
+        )
+    if _is_split(path):
+        return not is_other_split(action, path)
+    return path[0] == action or (action in TRAINS and path[0] in ("train", "model", "dataset"))
+
+
+def value_needed(plan: Plan) -> Findings:
+    """A `???` that the chosen TAO action reads stops it at start. Those of other actions do no harm."""
+    if not plan.action:
+        return
+    for path, value in leaves(plan.recipe.data):
+        if value == MISSING and is_read(plan, plan.action.name, path):
+            message = f"`{dotted(path)}` is still `???`, and `{plan.action.name}` needs it"
+            yield Finding(message, "Give it a value.", (plan.recipe.span(path),))
+
+
+def interval_exceeds_epochs(plan: Plan) -> Findings:
+    """TAO refuses to train if it would never validate, or never save a checkpoint.
+
+    Source: tao-pytorch, `core/initialize_experiments.py`.
+    """
+    if not plan.action or plan.action.name not in TRAINS:
+        return
+    epochs = whole(plan.recipe, "train.num_epochs")
+    in_epochs = plan.recipe.get("train.checkpoint_interval_unit", "epoch") == "epoch"
+    for key in ("train.validation_interval", *(["train.checkpoint_interval"] if in_epochs else [])):
+        interval = plan.recipe.get(key)
+        if type(interval) is int and interval > epochs:
+            message = f"`{key}` is {interval}, but training ends after {epochs} epochs"
+            yield Finding(message, f"Set it to {epochs} or less.", plan.recipe.places(key, "train.num_epochs"))
+
+
+def resume_checkpoint_suffix(plan: Plan) -> Findings:
+    """TAO resumes only from a `.pth` or `.tlt` file.
+
+    Source: tao-pytorch, `core/initialize_experiments.py`.
+    """
+    key = "train.resume_training_checkpoint_path"
+    if plan.action and plan.action.name in TRAINS and launched_network(plan.action):
+        path = plan.recipe.get(key)
+        is_given = type(path) is str and path not in ("", MISSING) and not path.endswith(("}", ">"))
+        if is_given and not path.endswith((".pth", ".tlt")):
+            declared = [entry.at for entry in plan.action.inputs if dotted(entry.key) == key]
+            fix = "Name the checkpoint file. To carry on in an earlier run's folder, use `resume` and leave this unset."
+            message = "the checkpoint to resume from is not a `.pth` or `.tlt` file"
+            yield Finding(message, fix, (*declared[:1],) or (plan.recipe.span(key),))
+
+
+def _dotted_keys(node: Any, path: KeyPath) -> Iterator[KeyPath]:
+    for key, value in node.items() if type(node) is dict else enumerate(node) if type(node) is list else ():
+        if type(key) is str and "." in key:
+            yield (*path, key)
+        yield from _dotted_keys(value, (*path, key))
+
+
+def dotted_spec_key(plan: Plan) -> Findings:
+    """`train.num_epochs: 3` is one key with a dot in it, and sets nothing under `train`.
+
+    A spec-bundle allows no such key at any depth. In an ordinary spec, only top-level keys are checked.
+
+    Source: TAO skill bank, `spec_bundle.schema.json`.
+    """
+    if not (action := plan.action):
+        return
+    data = dict.fromkeys(action.spec.data) if action.form == "spec" else action.spec.data
+    for path in _dotted_keys(data, ()):
+        *sections, last = path[-1].split(".")
+        fix = f"Nest it: `{''.join(f'{section}: {{' for section in sections)}{last}: ...{'}' * len(sections)}`."
+        yield Finding(f"the key `{path[-1]}` holds a dot", fix, (action.spec.span(path, of_key=True),))
+
+
+def _is_dino(plan: Plan) -> bool:
+    return bool(plan.action and plan.action.network == "dino" and plan.action.name in (*TRAINS, *_DATASETS, "export"))
+
+
+def dino_selection(plan: Plan) -> Findings:
+    """DINO keeps the best `num_select` of `num_queries` x `num_classes` scores, so it must be less than that product.
+
+    Their defaults are 300, 300 and 91.
+
+    Source: TAO skill bank, `tao-train-dino/references/dino-actions-errors.md`.
+    """
+    if _is_dino(plan):
+        kept, queries, classes = (whole(plan.recipe, key, default) for key, default in _DINO_DEFAULTS.items())
+        if kept >= (scores := queries * classes):
+            message = f"`num_select` {kept} is not less than {queries} queries x {classes} classes = {scores}"
+            fix = f"Set `model.num_select` below {scores}, or `model.num_queries` to {kept // classes + 1} or more."
+            yield Finding(message, fix, plan.recipe.places(*_DINO_DEFAULTS))
+
+
+def dino_feature_levels(plan: Plan) -> Findings:
+    """DINO needs one entry in `return_interm_indices` for each of `num_feature_levels`. Both default to four.
+
+    Source: TAO skill bank, `tao-train-dino/references/dino-actions-errors.md`.
+    """
+    keys = "model.num_feature_levels", "model.return_interm_indices"
+    if _is_dino(plan) and type(indices := plan.recipe.get(keys[1], [1, 2, 3, 4])) is list:
+        levels = whole(plan.recipe, keys[0], 4)
+        if len(indices) != levels:
+            message = f"`num_feature_levels` is {levels}, but `return_interm_indices` has {len(indices)} entries"
+            fix = f"Set `{keys[0]}` to {len(indices)}, or list {levels} indices."
+            yield Finding(message, fix, plan.recipe.places(*keys))
+
+
+RULES = (
+    value_needed,
+    interval_exceeds_epochs,
+    resume_checkpoint_suffix,
+    dotted_spec_key,
+    dino_selection,
+    dino_feature_levels,
+)
