@@ -1,10 +1,12 @@
 """What the compiler says about its input, and where."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 COMMAND_LINE = "<argument>"
+_RUNS_NAMED = 3
 
 
 class Span(NamedTuple):
@@ -19,6 +21,10 @@ class Span(NamedTuple):
 
     def saying(self, label: str) -> "Span":
         return self._replace(label=label)
+
+    @property
+    def place(self) -> str:
+        return "command-line argument" if self.file == COMMAND_LINE else f"{self.file}:{self.line}:{self.column}"
 
 
 def argument(text: str) -> Span:
@@ -59,12 +65,32 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
+def runs_named(runs: Sequence[str]) -> str:
+    more = f" and {len(runs) - _RUNS_NAMED} more" if len(runs) > _RUNS_NAMED else ""
+    return ", ".join(runs[:_RUNS_NAMED]) + more
+
+
+def _wording(diagnostic: Diagnostic) -> str:
+    """The message, less what differs between runs that share a fault: their figures, and names made from theirs."""
+    message = re.sub(r"(?<![\w.-])[\w.-]++(?<=-)<digest>|\b\d+\b", "", diagnostic.message)
+    for run in diagnostic.runs[:1]:
+        name = re.sub(r"\b\d+\b", "", run.partition("/")[0])
+        message = message.replace(f"`{name}", "`").replace(f"/{name}", "/")
+    return message
+
+
 def by_cause(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """One diagnostic for each cause, naming every run that it affects, in source order."""
     first: dict[object, Diagnostic] = {}
     runs: dict[object, dict[str, None]] = {}
+    messages: dict[object, list[str]] = {}
     for diagnostic in diagnostics:
-        cause = (diagnostic.rule, diagnostic.at[:3], diagnostic.message)
+        kind = (diagnostic.rule, diagnostic.severity, diagnostic.at[:3], _wording(diagnostic))
+        # Within one run, different messages are different faults.
+        said = messages.setdefault((kind, diagnostic.runs), [])
+        if diagnostic.message not in said:
+            said.append(diagnostic.message)
+        cause = (kind, said.index(diagnostic.message))
         first.setdefault(cause, diagnostic)
         runs.setdefault(cause, {}).update(dict.fromkeys(diagnostic.runs))
     merged = (diagnostic._replace(runs=tuple(runs[cause])) for cause, diagnostic in first.items())

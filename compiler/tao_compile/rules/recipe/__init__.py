@@ -4,9 +4,11 @@ from tao_compile.rules.finding import Rule
 from tao_compile.rules.recipe import entrypoint, environment, folders, keys, nemo_rl, shell_syntax
 from tao_compile.rules.recipe.tao import counts, inputs, skill, spec, variables
 
-NEMO_RL_RULES: tuple[Rule, ...] = (*nemo_rl.RULES, *entrypoint.RULES, *shell_syntax.RULES)
-TAO_RULES: tuple[Rule, ...] = (*spec.RULES, *counts.RULES, *variables.RULES, *skill.RULES)
+_NEMO_RL = (*nemo_rl.RULES, *entrypoint.RULES, *shell_syntax.RULES, keys.value_unset)
+_TAO = (*spec.RULES, *counts.RULES, *variables.RULES, *skill.RULES)
+NEMO_RL_RULES: tuple[Rule, ...] = (*_NEMO_RL, *environment.RULES)
+TAO_RULES: tuple[Rule, ...] = (*_TAO, *inputs.RULES)
 # These hold even when the infra file is faulty.
-RULES: tuple[Rule, ...] = (*NEMO_RL_RULES, *TAO_RULES, *keys.RULES)
+RULES: tuple[Rule, ...] = (*_NEMO_RL, *_TAO, keys.misspelt_key, keys.list_replaced)
 # These compare the recipe with the finished pods.
 POD_RULES: tuple[Rule, ...] = (*environment.RULES, *folders.RULES, *inputs.RULES)

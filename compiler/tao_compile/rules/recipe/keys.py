@@ -121,6 +121,3 @@ def list_replaced(plan: Plan) -> Findings:
                     (layer.span(own, key), *there),
                     "warning",
                 )
-
-
-RULES = (misspelt_key, value_unset, list_replaced)

@@ -96,7 +96,7 @@ def spec_count_overwritten(plan: Plan) -> Findings:
 
 
 def processes_per_node(plan: Plan) -> Findings:
-    """`torchrun` gives each process the GPU of its local rank. More processes than GPUs crash; fewer leave some idle."""
+    """`torchrun` gives each process the GPU of its local rank. More than the GPUs crash; fewer leave GPUs idle."""
     key = "execution.distributed.processes_per_node"
     action = plan.action
     if not action or not action.gpus or action.settings.get("execution.distributed.launcher") != "torchrun":
