@@ -10,8 +10,8 @@ INTRODUCTION = """\
 
 <!-- Written by tools/write_rules_page.py from the rules' docstrings. Edit those. -->
 
-Every diagnostic names its rule. `tao-compile explain RULE` prints the rule's page, and `tao-compile explain` lists them.
-An error stops a build. A warning does so only with `--strict`.
+Every diagnostic names its rule. `tao-compile explain RULE` prints the rule's page, and `tao-compile explain` lists
+them. An error stops a build. A warning does so only with `--strict`.
 
 ## Switching a rule off
 
@@ -25,15 +25,16 @@ An error that leaves nothing to compile, such as `yaml-syntax`, cannot be switch
 
 ## What the rules can know
 
-NeMo-RL's rules follow its commit `7ea279a`, and TAO's follow tao-pytorch 7.0.1. Switch off any that your image no longer
-has. They read the recipe as the pod will see it, with the entrypoint's overrides applied. A value from a shell variable
-or `${oc.env:...}` is unknown, and rules that need it are skipped. If the entrypoint passes arguments that only the shell
-knows, such as `$EXTRA_ARGS`, NeMo-RL's recipe errors become warnings.
+NeMo-RL's rules follow its commit `7ea279a`, and TAO's follow tao-pytorch 7.0.1. Switch off any that your image no
+longer has. They read the recipe as the pod will see it, with the entrypoint's overrides applied. A value from a shell
+variable or `${oc.env:...}` is unknown, and rules that need it are skipped. If the entrypoint passes arguments that
+only the shell knows, such as `$EXTRA_ARGS`, NeMo-RL's recipe errors become warnings.
 
 Whatever needs the model or the data is not checked: attention heads, layers and experts against the layout, GPU memory,
 label counts and dataset sizes.
 
-Counts that a fix names for a NeMo-RL recipe have been tried against the other rules on node splits, layouts and batches.
+Counts that a fix names for a NeMo-RL recipe have been tried against the other rules on node splits, layouts and
+batches.
 
 ## Reports
 

@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from support.case import MARK
-from tao_compile.rules import RULES, rule_names
+from support.needs import REPOSITORY
+from tao_compile.rules import RULES, name_of, rule_names
+from tao_compile.rules.pages import chapters, pages
 
 CASES = [
     case for path in sorted(Path(__file__).with_name("cases").glob("*.py")) for case in runpy.run_path(path)["CASES"]
@@ -53,4 +55,15 @@ def test_a_rule_fails_at_its_line_and_passes_once_fixed(project, case):
 
 def test_every_rule_has_a_case_and_a_page():
     assert {case.rule for case in CASES} == rule_names()
-    assert all(rule.__doc__ for rule in RULES)
+    assert pages().keys() == rule_names()
+    assert [name for name, page in pages().items() if not page.strip()] == []
+
+
+def test_no_two_rules_share_a_name():
+    assert len(set(map(name_of, RULES))) == len(RULES)
+    assert sum(map(len, chapters().values())) == len(rule_names())
+
+
+def test_the_rules_page_is_current():
+    tool = runpy.run_path(REPOSITORY / "tools/write_rules_page.py")
+    assert tool["PAGE"].read_text(encoding="utf-8") == tool["text"](), "run tools/write_rules_page.py"

@@ -12,7 +12,8 @@ from tao_compile.model.inputs import layer
 from tao_compile.model.request import Named, Request
 from tao_compile.pipeline import compile_run
 from tao_compile.plan import PENDING_DIGEST
-from tao_compile.project.definition import BASE, load_project
+from tao_compile.project.definition import load_project
+from tao_compile.project.layout import BASE
 from tao_compile.rules.pages import pages
 from tao_compile.source.config import Config, spelled
 from tao_compile.source.files import Sources

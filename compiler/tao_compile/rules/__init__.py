@@ -41,8 +41,8 @@ def check(plan: Plan, rules: Iterable[Rule] = RULES) -> list[Diagnostic]:
             continue  # so that it cannot hide another rule's finding of the same cause
         try:
             for message, fix, (at, *related), severity, cause in rule(plan):
-                if not cause or (cause, at[:3]) not in causes:
-                    causes.add((cause, at[:3]))
+                if not cause or (cause, at.saying("")) not in causes:
+                    causes.add((cause, at.saying("")))
                     diagnostics.append(Diagnostic(name_of(rule), severity, message, fix, at, tuple(related)))
         except Unknown:
             continue  # what cannot be known cannot be wrong

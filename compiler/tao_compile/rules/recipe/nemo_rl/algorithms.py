@@ -162,8 +162,14 @@ def checkpoint_without_validation(run: Run) -> Faults:
     if not run.on("checkpointing.enabled") or not text(run.recipe, _METRIC).startswith("val:"):
         return
     keys = "checkpointing.save_period", f"{run.algorithm}.val_period"
-    saves, validates = (whole(run.recipe, key) for key in keys)
-    if whole(run.recipe, "checkpointing.keep_top_k") and saves % validates:
+    saves, validates = whole(run.recipe, keys[0]), whole(run.recipe, keys[1], least=0)
+    whole(run.recipe, "checkpointing.keep_top_k")  # without it, none is deleted
+    if not validates:
+        message = "checkpoints are ranked by validation, which never runs"
+        yield Fault(
+            message, f"Set `{keys[1]}` to {saves}, or `{_METRIC}` to null.", (keys[1], _METRIC), severity="warning"
+        )
+    elif saves % validates:
         message = f"checkpoints are ranked by validation, but saved every {saves} steps and validated every {validates}"
         fix = f"Set `{keys[0]}` to {-(-saves // validates) * validates}, or `{keys[1]}` to {saves}."
         yield Fault(message, fix, keys, severity="warning")
