@@ -76,6 +76,13 @@ def test_separate_causes_are_reported_in_one_pass(project):
     assert sorted(found) == ["batch-multiplier", "model-parallel-size", "vllm-parallel-size"]
 
 
+def test_the_place_is_the_value_set_last_even_behind_an_interpolation(project):
+    project.append("grpo.yaml", "grpo: {num_prompts_per_step: 3}\n")
+    (found,) = check(project)
+    assert (found["rule"], found["file"], found["line"]) == ("global-batch-size", "grpo.yaml", 7)
+    assert "policy.train_global_batch_size is 24" in [one["label"] for one in found["related"]]
+
+
 def test_remote_generation_takes_no_training_gpus(project):
     assert rules(project, APART) == ["generation-nodes"]
     assert rules(project, APART, "+policy.generation.remote_generation_url=http://generation:8000") == []

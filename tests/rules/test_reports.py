@@ -37,7 +37,7 @@ def test_the_text_shows_the_line_the_arithmetic_the_other_places_and_a_fix(proje
         "  |              - cluster.num_nodes is 4",
         "  |",
         "  = run: child",
-        "  = fix: Set `policy.dtensor_cfg.tensor_parallel_size` to 2 or 4, or `cluster.num_nodes` to 3.",
+        "  = fix: Set `policy.dtensor_cfg.tensor_parallel_size` to 2 or 4, or `cluster.num_nodes` to 3 or 6.",
         "",
         "For more, run `tao-compile explain model-parallel-size`.",
         "1 error, 0 warnings",
@@ -163,7 +163,7 @@ def test_ordinary_values_are_not_hidden(project):
 
 def test_500_runs_that_share_a_fault_get_one_diagnostic(project):
     """One of the messages names each run's own folder."""
-    project.replace("infra.yaml", "kind: pvc, pvcName: workspace", "kind: emptyDir")
+    project.append("grpo.yaml", "checkpointing: {checkpoint_dir: /scratch}\n")
     project.write("child.yaml", "defaults: grpo.yaml\ngrpo: {batch_multiplier: 2}\n")
     project.append("child.yaml", "policy: {generation: {vllm_cfg: {max_model_len: 64}}}\n")
     steps = list(range(100, 600))

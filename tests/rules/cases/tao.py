@@ -60,7 +60,7 @@ CASES = [
         "resume-checkpoint-suffix", "  resume_training_checkpoint_path: /mnt/work/last  # <-\n", ("last", "last.pth")
     ),
     added("dotted-spec-key", "train.seed: 3  # <-\n", ("train.seed", "  seed"), says="`train: {seed: ...}`"),
-    whole("dotted-spec-key", BUNDLE + "spec:\n  train:\n    optim.lr: 1  # <-\n", ("optim.lr: 1", "optim: {lr: 1}")),
+    whole("invalid-value", BUNDLE + "spec:\n  train:\n    optim.lr: 1  # <-\n", ("optim.lr: 1", "optim: {lr: 1}")),
     added(
         "dino-selection",
         "dataset: {num_classes: 2}\nmodel: {num_queries: 100}  # <-\n",

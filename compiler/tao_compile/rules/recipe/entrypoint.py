@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _HARMLESS = ("true", ":", "echo", "printf")
-_LOOKS_AT_STATUS = r"\$\{?\?|PIPESTATUS|\bexit[ \t]+[^0\s]|\bwait[ \t]+[^\s#;]|\bfalse\b"
+_TESTS = ("if_statement", "test_command", "case_statement")
+_LOOKS_AT_STATUS = (
+    r"\$\{?\?|PIPESTATUS|\bexit[ \t]+[^0\s]|\bwait[ \t]+[^\s#;]|(^|[;&|])\s*(false|test|grep|exit\s*$)(?!\S)"
+)
 
 
 def script_span(plan: Plan, script: Script, start: int, end: int) -> Span:
@@ -111,7 +114,7 @@ def _hidden_by(script: Script, command: Command, before: list[Command]) -> tuple
     if node.next_sibling and node.next_sibling.type == "&":
         return "it runs in the background, and nothing takes its status", "Remove the `&`, or end with `wait $!`."
     later = [one for one in script.root.named_children if one.start_byte >= node.end_byte and one.type != "comment"]
-    if stops or not later or any(one.type in ("if_statement", "test_command", "case_statement") for one in later):
+    if stops or not later or any(one.type in _TESTS for one in later):
         return None
     fix = "Add `|| exit` to this line." if _option(before, "e", "errexit") else "Start the entrypoint with `set -e`."
     return "the commands after it decide the exit status", fix
@@ -133,7 +136,7 @@ def crash_hidden(plan: Plan) -> Findings:
     if not (hidden := _hidden_by(script, command, before)) or any(_strays(script)):
         return
     rest = script.text.encode()[command.node.end_byte :].decode()
-    if not re.search(_LOOKS_AT_STATUS, rest) and not re.search(r"(?m)(^|\|\|)\s*exit\s*$", rest):
+    if not re.search(_LOOKS_AT_STATUS, rest, re.MULTILINE):
         at = script_span(plan, script, command.words[0].start, command.words[-1].end)
         message = f"if training crashes, the run still succeeds: {hidden[0]}"
         # A sourced file may have run `set -e`.

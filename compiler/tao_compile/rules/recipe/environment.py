@@ -1,5 +1,7 @@
 """The variables that reach a NeMo-RL driver."""
 
+import re
+
 from tao_compile.plan import Entrypoint, Plan, PodGroup
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.places import pod_span
@@ -10,10 +12,13 @@ def _after_script(entrypoint: Entrypoint, name: str, is_set: bool) -> bool:
     script, prefix = entrypoint.script, f"{name}="
     if not script or name not in script.text:
         return is_set
+    if re.search(rf"(?m)^unset (\w+ )*{name}\b(?![\s\S]*{name})", script.text):
+        return False
     for command in script.commands:
         words = [word.value for word in command.words]
         # `export NAME` and `set -a` export what is assigned elsewhere.
-        if (words[:1] == ["export"] and name in words) or (words[:1] == ["set"] and {"-a", "allexport"} & {*words}):
+        exports_all = words[:1] == ["set"] and any(re.fullmatch(r"-\w*a\w*|allexport", word) for word in words)
+        if exports_all or (words[:1] == ["export"] and name in words):
             return True
         is_driver = command is entrypoint.command
         if is_driver or not entrypoint.command or words[:1] == ["export"] or words[:2] == ["declare", "-x"]:

@@ -3,6 +3,8 @@
 Each check reads a `Run` and yields `Fault`s. Here they become rules, with places and a fix that has been tried.
 """
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import wraps
 
@@ -12,6 +14,8 @@ from tao_compile.rules.finding import Finding, Findings, Rule
 from tao_compile.rules.recipe.nemo_rl import algorithms, backends, batches, engines, parallelism, split
 from tao_compile.rules.recipe.nemo_rl.remedies import remedy
 from tao_compile.rules.recipe.nemo_rl.run import Check, Fault, Run, run_of
+from tao_compile.source.config import Config
+from tao_compile.values import Key, KeyPath, key_path
 
 _FOR_EACH_MODEL = (*parallelism.CHECKS, *backends.CHECKS)
 # A count that a fix names must satisfy all of these.
@@ -31,6 +35,17 @@ def _unmet(run: Run) -> set[object]:
     return {(check, fault.keys[0]) for check, fault in faults}
 
 
+def _with_sources(recipe: Config, keys: Iterable[Key]) -> list[KeyPath]:
+    """These keys, and those that they interpolate: the value that was set last is often one of those."""
+    paths = list(map(key_path, keys))
+    for path in paths:  # grows as it is read
+        for _, written in recipe.history(path)[-1:]:
+            for dots, name in re.findall(r"\$\{(\.*)([\w.]+)\}", written) if type(written) is str else ():
+                if (source := (*(path[: -len(dots)] if dots else ()), *key_path(name))) not in paths:
+                    paths.append(source)
+    return paths
+
+
 def _as_rule(check: Check) -> Rule:
     @wraps(check)
     def rule(plan: Plan) -> Findings:
@@ -42,7 +57,13 @@ def _as_rule(check: Check) -> Rule:
             if plan.entrypoint.opaque:
                 message, severity = f"{message}, unless the entrypoint's other arguments change that", "warning"
             fix = remedy(run, fault, (check, fault.keys[0]), _unmet) if fault.choices else fault.fix
-            yield Finding(message, fix, run.recipe.places(*fault.keys), severity, "count" if fault.choices else "")
+            yield Finding(
+                message,
+                fix,
+                run.recipe.places(*_with_sources(run.recipe, fault.keys)),
+                severity,
+                "count" if fault.choices else "",
+            )
 
     return rule
 

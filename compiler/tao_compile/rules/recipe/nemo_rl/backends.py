@@ -45,7 +45,7 @@ def megatron_context_parallel(run: Run) -> Faults:
         fix = f"Set `{run.packing}` to true, or `{context.key}` to 1."
         yield Fault(f"Megatron with {context} needs sequence packing", fix, (context.key, run.packing))
     if run.on(fused := run.setting("use_fused_linear_logprobs")):
-        fix = f"Set `{fused}` to false, or `{context.key}` to 1."
+        fix = f"Set `{fused}` to false."
         yield Fault(f"Megatron with {context} cannot use fused log-probabilities", fix, (context.key, fused))
 
 

@@ -1,8 +1,5 @@
 """What TAO checks in a spec only once the pod has its GPUs."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from tao_compile.model.action import Action
 from tao_compile.model.nodes import whole
 from tao_compile.plan import Plan
@@ -83,27 +80,18 @@ def resume_checkpoint_suffix(plan: Plan) -> Findings:
             yield Finding(message, fix, (*declared[:1],) or (plan.recipe.span(key),))
 
 
-def _dotted_keys(node: Any, path: KeyPath) -> Iterator[KeyPath]:
-    for key, value in node.items() if type(node) is dict else enumerate(node) if type(node) is list else ():
-        if type(key) is str and "." in key:
-            yield (*path, key)
-        yield from _dotted_keys(value, (*path, key))
-
-
 def dotted_spec_key(plan: Plan) -> Findings:
-    """`train.num_epochs: 3` is one key with a dot in it, and sets nothing under `train`.
+    """In a TAO spec, `train.num_epochs: 3` is one top-level key with a dot in it, and sets nothing under `train`.
 
-    A spec-bundle allows no such key at any depth. In an ordinary spec, only top-level keys are checked.
-
-    Source: TAO skill bank, `spec_bundle.schema.json`.
+    A spec-bundle allows no such key at any depth, which is an `invalid-value`.
     """
-    if not (action := plan.action):
-        return
-    data = dict.fromkeys(action.spec.data) if action.form == "spec" else action.spec.data
-    for path in _dotted_keys(data, ()):
-        *sections, last = path[-1].split(".")
-        fix = f"Nest it: `{''.join(f'{section}: {{' for section in sections)}{last}: ...{'}' * len(sections)}`."
-        yield Finding(f"the key `{path[-1]}` holds a dot", fix, (action.spec.span(path, of_key=True),))
+    for key in plan.action.spec.data if plan.action else ():
+        if type(key) is str and "." in key:
+            *sections, last = key.split(".")
+            nested = "".join(f"{section}: {{" for section in sections) + f"{last}: ..." + "}" * len(sections)
+            yield Finding(
+                f"the key `{key}` holds a dot", f"Nest it: `{nested}`.", (plan.recipe.span((key,), of_key=True),)
+            )
 
 
 def _is_dino(plan: Plan) -> bool:
