@@ -58,6 +58,12 @@ def test_a_long_line_is_cut_around_the_value(project):
     assert source[carets.index("^")] == "2"
 
 
+def test_a_huge_line_is_left_out(project):
+    project.append("infra.yaml", f"wrong: '{'value: ' * 200_000}'\n")
+    text = project.run("check", *RUN, status=1).stderr
+    assert "infra.yaml:6:1" in text and "value:" not in text
+
+
 def test_colour_is_for_terminals_only(project):
     project.write("grpo.yaml", BAD_LAYOUT)
 

@@ -24,7 +24,7 @@ _NAMED = (
 _BARE_VALUE = rf"""^[ \t-]*+["']?value["']?:[ \t]*+{_SCALAR}"""
 _LABEL = rf"{_NAME} is (?P<plain>.+)"  # as `Config.places` writes it
 _SHAPED = (
-    r"\b(?:hf_|nvapi-|gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|wandb_v1_)(?P<plain>(?-i:(?=[a-z_-]*+[A-Z0-9]))[\w-]{16,})",
+    r"\b(?:hf_|nvapi-|gh[pousr]_|github_pat_|glpat-|sk-|xox[abp]-|wandb_v1_)(?P<plain>(?-i:(?=[a-z_-]{0,40}[A-Z0-9]))[\w-]{16,})",
     r"\b(?-i:A[KS]IA(?P<plain>[A-Z0-9]{16})\b)",
     r"\b(?-i:eyJ)(?P<plain>[\w-]{8,}+\.[\w.-]{8,})",
     r"\bBearer (?P<plain>[\w.~+/=-]{12,})",
@@ -33,6 +33,7 @@ _SHAPED = (
 )
 _HARMLESS = r"\\?\$[{(]?[\w.:]+[})]?|\?\?\?|null|true|false|"
 _ORDINARY = r"[-+]?[\d.]{1,5}[a-z]{0,2}|/[\w./-]*|\w{1,5}"
+_LONGEST_LINE = 10_000  # a longer one is not searched, and so not shown
 _REPEATED_FROM = 6  # characters; a shorter value would match ordinary words of a message
 
 
@@ -47,6 +48,8 @@ def _ranges(text: str, *patterns: str) -> Iterator[tuple[int, int]]:
 
 def _hidden(text: str, found: set[str], *patterns: str) -> str:
     """Stars take the place of each character, so that columns hold. Adds what it hid to `found`."""
+    if len(text) > _LONGEST_LINE:
+        return "" if patterns else f"{_hidden(text[: _LONGEST_LINE - 3], found)}..."
     letters = list(text)
     for start, end in _ranges(text, *patterns):
         found.add(text[start:end])

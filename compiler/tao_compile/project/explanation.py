@@ -62,12 +62,12 @@ def _shown(path: KeyPath, value: Any) -> str:
     """On one line, with credentials hidden."""
     if type(value) is dict:
         items = [f"{key}: {_shown((*path, key), item)}" for key, item in value.items()]
-        return masked_line(f"{{{', '.join(items)}}}")
+        return f"{{{', '.join(items)}}}"
     if type(value) is list:
         return f"[{', '.join(_shown(path, item) for item in value)}]"
     prefix = f"{path[-1]}: "
     lines = spelled(value).splitlines() or ['""']
-    return "\\n".join(printable(masked_line(masked_line(prefix + line)).removeprefix(prefix)) for line in lines)
+    return "\\n".join(printable(masked_line(prefix + line).removeprefix(prefix)) for line in lines)
 
 
 def _account(config: Config, path: KeyPath, name: str) -> list[str]:
