@@ -37,6 +37,7 @@ AWKWARD = [
     ),
 ]
 LABEL_VALUES = ["y", "N", "on", "null", "true", "1e5", "089", "0o17", "0x1F", "1_000", "1.10", "2027-01-02", "9" * 21]
+KEYS = ["y", "N", "on", "off", "7a", "a.b", "example.com/1e5", "example.com/null"]
 DEPLOYMENT = {
     "name": "judge",
     "spec": {
@@ -104,14 +105,19 @@ def test_overlays_that_change_the_set_of_objects(project, cluster):
 
 def awkward_texts(chance):
     """Every piece by itself, then mixtures."""
-    return [*AWKWARD, *("".join(chance.choices(AWKWARD, k=chance.randint(2, 5))) for _ in range(40))]
+    return ["", "long " * 400, *AWKWARD, *("".join(chance.choices(AWKWARD, k=chance.randint(2, 5))) for _ in range(40))]
 
 
 def awkward_infra(chance, texts):
+    def keyed(names):
+        return dict(zip(names, chance.sample(LABEL_VALUES, len(names)), strict=True))
+
     return {
-        "launch": {"env": {f"V{index}": text for index, text in enumerate(texts)}},
-        "labels": {f"l{index}": text for index, text in enumerate(chance.sample(LABEL_VALUES, 9))},
-        "annotations": {f"example.com/a{index}": text for index, text in enumerate(texts)},
+        "launch": {"env": {f"V{index}": text for index, text in enumerate(texts)} | keyed(["y", "N", "null"])},
+        "labels": keyed(KEYS) | {"empty": ""},
+        "annotations": {f"example.com/a{index}": text for index, text in enumerate(texts)} | keyed(KEYS),
+        "deadlines": {"run": chance.randint(1, 2) * 10**9},
+        "podTemplate": {"spec": {"terminationGracePeriodSeconds": 2**53 - chance.randint(1, 99)}},
     }
 
 
@@ -221,4 +227,11 @@ def test_an_overlay_is_small(project):
     project.write("tao.yaml", {"runs": both(overlays=["smoke"])})
     project.build()
     patch = project.read("out/dino/overlays/smoke/job.patch.yaml")
-    assert "activeDeadlineSeconds" in patch and "image" not in patch
+    assert "activeDeadlineSeconds" in patch and "/image" not in patch
+
+
+@pytest.mark.parametrize("field", ["labels", "annotations"])
+@pytest.mark.parametrize("key", ["null", "true", "1e5", "089", "0x1F", "1.10", "2027-01-02"])
+def test_a_key_that_kustomize_cannot_carry_is_an_error(project, field, key):
+    project.append("infra.yaml", f'{field}: {{"{key}": x}}\n')
+    assert project.places("dino.yaml", "--infra", "infra.yaml") == [("invalid-value", "infra.yaml", 6)]

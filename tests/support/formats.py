@@ -1,5 +1,6 @@
 """Holds a built project's Kustomize and Helm output against `render`."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import yaml
@@ -8,12 +9,17 @@ from support.project import by_identity
 from support.tools import helm, helm_template, kustomize_build, output_of
 
 
+def _typed(objects):
+    """JSON text tells 1000000 from 1e+06, which `==` does not."""
+    return {key: json.dumps(made, sort_keys=True, indent=0) for key, made in by_identity(objects).items()}
+
+
 def _assert_same(out, run, overlay, rendered, lint):
     folder, file = (f"overlays/{overlay}", f"values-{overlay}.yaml") if overlay else ("base", "values.yaml")
-    expected, values = by_identity(rendered), out / run / "helm" / file
-    assert by_identity(kustomize_build(out / run / folder)) == expected, (run, overlay)
+    expected, values = _typed(rendered), out / run / "helm" / file
+    assert _typed(kustomize_build(out / run / folder)) == expected, (run, overlay)
     for major in (3, 4):
-        assert by_identity(helm_template(major, out / "_chart", values)) == expected, (run, overlay, major)
+        assert _typed(helm_template(major, out / "_chart", values)) == expected, (run, overlay, major)
         if lint:
             assert "0 chart(s) failed" in output_of(helm(major), "lint", "--strict", out / "_chart", "-f", values)
 

@@ -23,5 +23,9 @@ def share(quantity: str | float, resource: str, part: int, whole: int) -> str:
     value = amount(quantity) * part / whole
     if resource == "cpu":
         return str(int(value)) if value.is_integer() else f"{int(value * 1000)}m"
+    if "/" in resource:  # devices
+        return str(int(value))
+    if page := re.fullmatch(r"hugepages-([1-9][0-9]*[KMG]i)", resource):
+        value -= value % amount(page[1])
     mebibytes = int(value) >> 20
     return f"{mebibytes}Mi" if mebibytes % 1024 else f"{mebibytes >> 10}Gi"

@@ -57,8 +57,6 @@ def volume(key: str) -> Callable[[Plan, Json], Idle]:
         if not volume:
             reason = "no `pvcName` is given" if kind == "auto" else f"`kind: {kind}` mounts nothing"
             yield from each(((key, name) for name in section if name != "kind"), reason)
-            if kind == "rayUpload":
-                yield (key, "kind"), "nothing is mounted; for an upload, set `launch.codeSource: upload`"
         if "persistentVolumeClaim" not in source:
             yield from each(((key, "pvcName"), (key, "accessMode")), f"`kind: {kind}` mounts no claim")
         elif ("kuberay" in plan.infra.data or "podTemplate" in plan.infra.data) and not in_pods(plan, (key, "pvcName")):
