@@ -35,16 +35,31 @@ def _kind(node: Schema, root: Schema) -> str:
     return f"{text}, from {node['minimum']}" if "minimum" in node else text
 
 
-def keys(node: Schema, root: Schema, path: str = "") -> Iterator[tuple[str, Schema, bool]]:
+def keys(
+    node: Schema, root: Schema, path: str = "", within: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Schema, bool]]:
     """Each key's path, its schema, and whether it is required."""
+    if reference := node.get("$ref"):
+        if reference in within:
+            return
+        within = (*within, reference)
     node = _followed(node, root)
     for name, child in node.get("properties", {}).items():
         key = f"{path}.{name}".removeprefix(".")
         yield key, _followed(child, root), name in node.get("required", ())
-        yield from keys(child, root, key)
+        yield from keys(child, root, key, within) if isinstance(child, dict) else ()
     for field, suffix in (("additionalProperties", ".<name>"), ("items", "[]")):
         if isinstance(node.get(field), dict):
-            yield from keys(node[field], root, path + suffix)
+            yield from keys(node[field], root, path + suffix, within)
+
+
+def forms(schema: Schema) -> dict[str, Schema]:
+    """A schema may choose between several forms of a file, each of which has a name in `$defs`."""
+    if "$ref" in schema:
+        return {schema["$ref"].rpartition("/")[2]: schema}
+    if "properties" in schema:
+        return {"": schema}
+    return forms(schema["then"]) | forms(schema["else"])
 
 
 def page(name: str, schema: Schema) -> str:
@@ -53,13 +68,12 @@ def page(name: str, schema: Schema) -> str:
         "",
         *([schema["description"], ""] if "description" in schema else []),
         f"`tao-compile schema {name}` prints the schema. `tools/write_reference_pages.py` writes this page from it.",
-        "",
-        "| Key | Value | Meaning |",
-        "|---|---|---|",
     ]
-    for key, node, required in keys(schema, schema):
-        cells = (f"`{key}`", _kind(node, schema), "Required. " * required + node.get("description", ""))
-        lines.append("| " + " | ".join(cell.replace("|", "\\|").strip() for cell in cells) + " |")
+    for title, form in forms(schema).items():
+        lines += ["", *([f"## As a {title}", ""] if title else []), "| Key | Value | Meaning |", "|---|---|---|"]
+        for key, node, required in keys(form, schema):
+            cells = (f"`{key}`", _kind(node, schema), "Required. " * required + node.get("description", ""))
+            lines.append("| " + " | ".join(cell.replace("|", "\\|").strip() for cell in cells) + " |")
     return "\n".join(lines) + "\n"
 
 

@@ -35,7 +35,7 @@ def holdings_of(variants: dict[str, Compiled], record: Json) -> tuple[Holding, .
 def _collision(held: Holding, first: Holding, runs: tuple[str, str]) -> Diagnostic:
     related = () if first.at == held.at else (first.at.saying(f"for {runs[0]}"),)
     if held.kind == "object":
-        fix = "Give each run a name of its own for it, or keep it in one run only."
+        fix = "Give each run a `name` of its own for it, such as `kuberay.training.name`, or keep it in one run only."
         return Diagnostic(
             "shared-object", "error", f"several runs own the {held.identity}", fix, held.at, related, runs
         )

@@ -35,7 +35,7 @@ class Imported(NamedTuple):
 def _plan_of(compiled: Compiled) -> Plan:
     """A run with errors can still be compared. A credential must not be copied, or printed as a difference."""
     errors = [found for found in compiled.diagnostics if found.severity == "error"]
-    if not compiled.plan or any(re.search("credential|secret", found.rule) for found in errors):
+    if not compiled.plan or any(found.rule == "inline-credential" for found in errors):
         raise Refusal(*errors)
     return compiled.plan
 

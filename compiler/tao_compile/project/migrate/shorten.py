@@ -57,25 +57,28 @@ class Shortener:
 
     def shortest(self, profile: str | None, exact: bool) -> tuple[Json, str]:
         """The infra file; and, if its pod specs had to stay, why."""
-        kept = self.infra | ({"profile": profile} if profile else {})
         if exact or not dig(self.infra, (*TRAINING, "spec")):
-            return kept, ""
+            return self._inline(profile), ""
         if "workers" not in _training(self.wanted):
-            return kept, "the training cluster is not a fixed number of equal workers"
+            return self._inline(profile), "the training cluster is not a fixed number of equal workers"
         if "podTemplate" in self.infra:
-            return kept, "the file has a `podTemplate` already"
+            return self._inline(profile), "the file has a `podTemplate` already"
         names: list[str | None] = [profile] if profile else [*self._profiles()]
         found = [one for name in names or [None] if (one := self._candidate(name))]
         if not found:
-            return kept, "the recipe does not compile with generated pods"
-        if not (whole := [one for one in found if not any(map(_is_harmful, one.differences))]):
-            path = next(filter(_is_harmful, found[0].differences)).path
-            return kept, f"infra keys would change `{dotted(path)}`"
-        infra = min(whole, key=lambda one: (len(one.differences), len(infra_text(one.infra)))).infra
+            return self._inline(profile), "the recipe does not compile with generated pods"
+        infra, differing = min(found, key=lambda one: (len(one.differences), len(infra_text(one.infra))))
+        if harm := next(filter(_is_harmful, differing), None):
+            return self._inline(profile, infra.get("profile")), f"infra keys would change `{dotted(harm.path)}`"
         view = self._view(infra)
         for key in OPTIONAL:
             infra = shorter if self._view(shorter := without(infra, key)) == view else infra
         return infra, ""
+
+    def _inline(self, profile: str | None, closest: str | None = None) -> Json:
+        """The pod specs as written. A profile that changes nothing still tells the checks about the hardware."""
+        drafts = (self.infra | {"profile": name} for name in (profile, closest, self.plan.profile.name) if name)
+        return next((infra for infra in drafts if profile or self._view(infra) == self.wanted), self.infra)
 
     def _profiles(self) -> Iterator[str]:
         """Those whose nodes the original selects. A guess from the GPU count alone could leave the pods Pending."""
