@@ -64,7 +64,8 @@ RUNS = {
     ),
     "ray-bringup": (Arguments("grpo.yaml"), {"launch.mode": "bringup"}),
     "tao": (Arguments("dino.yaml"), {"scheduler.kind": "kueue"}),
-    "tao-staged": (Arguments("dino.yaml", ["+train.weights=s3://models/a.pth"]), {}),
+    "tao-staged": (Arguments("dino.yaml", ["tao.nodes=1", "+train.weights=s3://models/a.pth"]), {}),
+    "tao-uploading": (Arguments("dino.yaml", ["tao.nodes=1"]), {"storage.bucket": "results"}),
     "tao-one-node": (Arguments("dino.yaml", ["tao.nodes=1"]), {}),
     "tao-request": (Arguments("request.json"), {"staging.map": "map.json"}),
     "probe": (Arguments("grpo.yaml", kind="probe"), {}),
@@ -115,6 +116,7 @@ BESIDE = {
     "kuberay.generation.": {"kuberay.generation.nodes": 4},
     "kuberay.gym.": {"kuberay.gym.name": "gym"},
     "resources.gym.": {"kuberay.gym.name": "gym"},
+    "launch.codeSource": {"launch.codePath": "/mnt/work/code"},
     "launch.mode": {"launch.mode": None},
 }
 # Values that say what holds anyway.

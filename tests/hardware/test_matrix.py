@@ -45,7 +45,9 @@ def test_each_run_has_its_own_checkpoint_folder(project, folder):
     assert len(folders) == 2 and all(path.startswith("/mnt/work/") for path in folders)
 
 
-def test_a_tao_sweep_over_shapes_and_infra(project):
+@pytest.mark.parametrize("folder", ["null", "/mnt/work/shared"])
+def test_a_tao_sweep_over_shapes_and_infra(project, folder):
+    project.append("dino.yaml", f"results_dir: {folder}\n")
     runs = sweep(project, "{tao.nodes: [1, 2], infra.profile: [gb200, gb300]}", "dino.yaml")
     variants = {name: record["variants"]["base"] for name, record in runs.items()}
     assert (variants["s-profile-gb200-nodes-2"]["profile"], variants["s-profile-gb200-nodes-2"]["gpus"]) == ("gb200", 8)

@@ -20,19 +20,17 @@ def launch(plan: Plan, section: Json) -> Idle:
             yield from each((("launch", "env", name) for name in names), f"`{other}` replaces it")
     if not plan.entrypoint:
         return
-    daemons = [unit for unit in plan.units if unit.role.endswith("-daemon")]
+    jobs = [unit for unit in plan.units if unit.kind in ("RayJob", "Submission")]
     if section.get("mode") == "bringup":
-        keys = ("entrypoint", "env", "runMode", "rayUploadPaths", *(() if daemons else ("codeSource", "codePath")))
-        others = (*(f"launch.{key}" for key in keys), "deadlines", "restarts", "submit")
+        keys = ("entrypoint", "env", "runMode", *(() if jobs else ("codeSource", "codePath", "rayUploadPaths")))
+        others = (*(f"launch.{key}" for key in keys), "deadlines", "restarts", *(() if jobs else ("submit",)))
         yield from each(others, "`launch.mode: bringup` starts no training job")
-        return
-    yield "launch.mode", "only `bringup` changes anything; for a long-lived cluster, use `--raycluster`"
-    if main.upload is None:
+    else:
+        yield "launch.mode", "only `bringup` changes anything; for a long-lived cluster, use `--raycluster`"
+    if all(job.upload is None for job in jobs):
         yield "launch.rayUploadPaths", "no code is uploaded; set `launch.codeSource: upload`"
-    elif not daemons:
+    elif all(job.upload is not None for job in jobs):
         yield "launch.codePath", "the entrypoint starts in the uploaded code"
-    if section.get("codeSource") == "lustre" and "codePath" not in section and not infra.get("workspace.repoSubdir"):
-        yield "launch.codeSource", "neither `launch.codePath` nor `workspace.repoSubdir` says where the code is"
 
 
 def _cluster_of(plan: Plan, role: str) -> Unit | None:

@@ -73,12 +73,11 @@ def workspace(plan: Plan, section: Json) -> Idle:
         yield "workspace.repoSubdir", "it is for `launch.codeSource: lustre` without `launch.codePath`"
 
 
-def deadlines(plan: Plan, _section: Json) -> Idle:
+def deadlines(plan: Plan, section: Json) -> Idle:
     if plan.entrypoint and plan.profile.version("kuberay") < (1, 6):
         yield "deadlines.start", "KubeRay has a start deadline only from 1.6"
-    waits = ("await_rank0", "await_staging")
-    if plan.action and not any(word in str(plan.main.files.get("launch.sh")) for word in waits):
-        yield "deadlines.start", "a TAO run on one node, with nothing to stage, waits for nothing"
+    if plan.action and not any(str(section.get("start")) in str(text) for text in plan.main.files.values()):
+        yield "deadlines.start", "a TAO run on one node, with nothing to stage or upload, waits for nothing"
 
 
 def fit(plan: Plan, wanted: bool) -> Idle:
