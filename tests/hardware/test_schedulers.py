@@ -7,7 +7,7 @@ from support.project import only, pod_templates
 CLIQUE = "nvidia.com/gpu.clique"
 KINDS = {
     "RayJob": ("grpo.yaml",),
-    "RayCluster": ("grpo.yaml", "--raycluster"),
+    "RayCluster": ("grpo.yaml", "infra.launch.mode=bringup"),
     "Job": ("dino.yaml",),
     "JobSet": ("dino.yaml", "infra.restarts=1"),
 }
