@@ -1,0 +1,124 @@
+"""Credentials that are written where Git, the output or Ray's dashboard would show them."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from tao_compile.diagnostics import Span
+from tao_compile.plan import Plan
+from tao_compile.rules.finding import Finding, Findings
+from tao_compile.rules.kubernetes.secrets import is_literal, names_credential, secrets_in
+from tao_compile.source.config import Config
+from tao_compile.values import KeyPath
+
+_SHORTEST_TEXT = 12  # that can hold a name and a value
+
+
+class Leak(NamedTuple):
+    path: KeyPath
+    name: str
+    value: str
+    row: int | None = None  # within a longer text
+
+
+def _name_of(data: Any, key: Any, path: KeyPath) -> Any:
+    """An `env` entry is named by its neighbour, and an argument by the flag before it."""
+    if type(data) is list:
+        flag = data[key - 1] if key else None
+        return flag if type(flag) is str and flag.startswith("--") and "=" not in flag else ""
+    return str(data.get("name") or path[-1]) if path else key
+
+
+def _scan(data: Any, path: KeyPath, leaks: list[Leak]) -> None:
+    is_list = type(data) is list
+    for key, value in enumerate(data) if is_list else data.items():
+        kind = type(value)
+        if kind is dict or kind is list:
+            _scan(value, (*path, key), leaks)
+        elif kind is str or kind is int:
+            name: Any = _name_of(data, key, path) if is_list or key == "value" else key
+            if names_credential(name) and (kind is str or "passw" in name.lower()) and is_literal(name, str(value)):
+                leaks.append(Leak((*path, key), name.lstrip("-"), str(value)))
+            elif kind is str and len(value) >= _SHORTEST_TEXT:
+                for inner, secret in secrets_in(value):
+                    leaks.append(Leak((*path, key), inner, secret, value.count("\n", 0, value.find(secret))))
+
+
+def _span(config: Config, leak: Leak) -> Span:
+    if leak.row is None:
+        return config.span(leak.path)
+    return config.span_within(leak.path, leak.row, leak.value)
+
+
+def masked(span: Span, secrets: Iterable[str]) -> Span:
+    """The span with stars for each secret, and for whatever else in its line looks like one."""
+    text = span.text
+    for secret in sorted({*secrets, *(value for _, value in secrets_in(text))}, key=len, reverse=True):
+        text = text.replace(secret, "*" * len(secret))
+    return span._replace(text=text)
+
+
+def _leaks(plan: Plan) -> list[tuple[Config, Leak]]:
+    profile = plan.profile.config
+    configs = [plan.infra, plan.inputs.recipe, profile.with_data({"network": profile.data.get("network")})]
+    found = []
+    for config in configs if plan.inputs.request.kind == "train" else configs[::2]:
+        leaks: list[Leak] = []
+        _scan(config.data, (), leaks)
+        found += [(config, leak) for leak in leaks]
+    return found
+
+
+def _fix(plan: Plan, config: Config, leak: Leak) -> str:
+    name = leak.name.rpartition(".")[2]
+    variable = name.upper().replace("-", "_") if name.replace("-", "_").isidentifier() else "NAME"
+    stored = f"Keep it in a Secret, and add `{variable}: {{name: SECRET}}` to `launch.secretEnv`"
+    if name.isupper() and "env_vars" not in leak.path:
+        return f"{stored}. Then remove it here, and revoke it if it was ever committed."
+    if {"entrypoint", "pre_commands", "post_commands", "command"} & {*leak.path[-2:]} and leak.row is not None:
+        use = f'write `"${variable}"` here'
+    elif config is plan.inputs.recipe and not {"args", "execution"} & {*leak.path}:
+        use = f"write `${{oc.env:{variable}}}` here"
+    else:
+        use = "have the program read that variable"
+    return f"{stored}. Then {use}, and revoke it if it was ever committed."
+
+
+def inline_credential(plan: Plan) -> Findings:
+    """A credential in a recipe, an infra file, a script or an argument ends up in Git, in the output and in logs.
+
+    It is recognised by its name (`HF_TOKEN`, `api_key`, `--password`), by a known form (`hf_...`, `nvapi-...`), or as
+    the password in a URL. Public placeholders (`tlt_encode`, `nvidia_tao`, `dummy`, `dummy_key`) and references to
+    variables are not credentials, and nor are keys such as `pad_token` or `output_key`.
+
+    Keep it in a Secret, and name that in `launch.secretEnv`. A recipe reads the variable with `${oc.env:NAME}`.
+    """
+    leaks = _leaks(plan)
+    seen = set()
+    for config, leak in leaks:
+        span = _span(config, leak)
+        if (span.file, span.line, leak.value) in seen:
+            continue
+        seen.add((span.file, span.line, leak.value))
+        at = masked(span, (other.value for _, other in leaks))
+        if leak.value not in span.text:  # escaped, folded or interpolated: the line cannot be masked
+            at = at._replace(text="")
+        what = f"`{leak.name}` is a credential" if leak.name else "this is a credential"
+        yield Finding(f"{what}, written in plain text", _fix(plan, config, leak), (at,))
+    for index, _ in enumerate(plan.action.execution.get("supporting_files", ()) if plan.action else ()):
+        yield from _in_supporting_file(plan, index)
+
+
+def _in_supporting_file(plan: Plan, index: int) -> Findings:
+    assert plan.action
+    key = ("supporting_files", index)
+    for content in plan.main.files.values():
+        data = content.encode() if isinstance(content, str) else content
+        # They are programs, in which a name proves little: only a credential's own form counts.
+        is_this = sha256(data).hexdigest() == plan.action.execution.get((*key, "sha256"))
+        if is_this and any(not name for name, _ in secrets_in(data.decode(errors="replace"))):
+            fix = "Read it from a variable, and name its Secret in `launch.secretEnv`."
+            yield Finding("this file holds a credential", fix, (plan.action.execution.span((*key, "source")),))
+
+
+RULES = (inline_credential,)
