@@ -45,6 +45,10 @@ def prune(definitions: dict[str, Any]) -> dict[str, Any]:
             result |= {"minimum": -(2**bits), "maximum": 2**bits - 1}
         if "properties" in schema:
             result["properties"] = {key: slim(value) for key, value in schema["properties"].items()}
+            # To the server, empty text is the same as none. Only a header's or a sysctl's `value` may be empty.
+            for key in set(schema.get("required", ())) - {"value"}:
+                if result["properties"][key].get("type") == "string":
+                    result["properties"][key]["minLength"] = 1
         for key in ("items", "additionalProperties"):
             if key in schema:
                 result[key] = schema[key] and slim(schema[key])

@@ -8,6 +8,7 @@ from tao_compile.model.request import Request
 from tao_compile.model.salvage import Salvage
 from tao_compile.objects import build_objects
 from tao_compile.objects.base import Objects
+from tao_compile.objects.validate import crd_faults
 from tao_compile.placement import place
 from tao_compile.plan import PENDING_DIGEST, Plan
 from tao_compile.rules import RECIPE_RULES, check
@@ -56,7 +57,9 @@ def compile_run(sources: Sources, request: Request) -> Compiled:
     if plan is None or has_errors(found):
         return Compiled(found, {}, plan)
     objects, digest, faults = build_objects(plan)
-    return Compiled(found + faults, {} if faults else objects, plan, digest)
+    if not has_errors(faults):
+        faults += crd_faults(sources, plan, objects)
+    return Compiled(found + faults, {} if has_errors(faults) else objects, plan, digest)
 
 
 def _unnamed(text: str) -> str:
