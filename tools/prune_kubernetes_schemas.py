@@ -17,6 +17,7 @@ QUANTITY = {
     "type": ["string", "number"],
     "pattern": r"^[+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$",
     "minimum": 0,
+    "maximum": 2**53,
     "errorMessage": "a quantity such as 4, 500m or 32Gi",
 }
 INTEGER_BITS = {"int32": 31, "int64": 53}  # Kustomize and Helm round past 2^53

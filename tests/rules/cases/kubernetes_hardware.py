@@ -108,6 +108,7 @@ CASES = [
         ("owner:", "kai.scheduler/queue:"),
         **WARNS,
     ),
+    edited("queue-name", "queue: research", "queue: RL_team", INFRA, says="`rl-team`"),
     edited("gang-incomplete", "minReplicas: 4", "minReplicas: 1", **WARNS),
     beside("topology-annotation", LABELS, "annotations: {kai.scheduler/topology-required-placement: rack}"),
     beside("topology-annotation", LABELS, "annotations: {kueue.x-k8s.io/podset-slice-size: '2'}"),

@@ -9,7 +9,7 @@ from tao_compile.plan import Plan
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.secrets import is_literal, names_credential, secrets_in
 from tao_compile.source.config import Config
-from tao_compile.values import KeyPath
+from tao_compile.values import Json, KeyPath, dig
 
 _SHORTEST_TEXT = 12  # that can hold a name and a value
 
@@ -29,16 +29,21 @@ def _name_of(data: Any, key: Any, path: KeyPath) -> Any:
     return str(data.get("name") or path[-1]) if path else key
 
 
-def _scan(data: Any, path: KeyPath, leaks: list[Leak]) -> None:
+def _literal(name: str, written: str | int, resolved: object) -> str | None:
+    text = resolved if "${" in str(written) and type(resolved) is str else str(written)
+    return text if (type(written) is str or "passw" in name.lower()) and is_literal(name, text) else None
+
+
+def _scan(data: Any, path: KeyPath, resolved: Json, leaks: list[Leak]) -> None:
     is_list = type(data) is list
     for key, value in enumerate(data) if is_list else data.items():
         kind = type(value)
         if kind is dict or kind is list:
-            _scan(value, (*path, key), leaks)
+            _scan(value, (*path, key), resolved, leaks)
         elif kind is str or kind is int:
             name: Any = _name_of(data, key, path) if is_list or key == "value" else key
-            if names_credential(name) and (kind is str or "passw" in name.lower()) and is_literal(name, str(value)):
-                leaks.append(Leak((*path, key), name.lstrip("-"), str(value)))
+            if names_credential(name) and (text := _literal(name, value, dig(resolved, (*path, key)))):
+                leaks.append(Leak((*path, key), name.lstrip("-"), text))
             elif kind is str and len(value) >= _SHORTEST_TEXT:
                 for inner, secret in secrets_in(value):
                     leaks.append(Leak((*path, key), inner, secret, value.count("\n", 0, value.find(secret))))
@@ -50,10 +55,10 @@ def _span(config: Config, leak: Leak) -> Span:
     return config.span_within(leak.path, leak.row, leak.value)
 
 
-def masked(span: Span, secrets: Iterable[str]) -> Span:
-    """The span with stars for each secret, and for whatever else in its line looks like one."""
+def _masked(span: Span, secrets: Iterable[str]) -> Span:
+    """The span with a star for each character of a secret, so that columns hold."""
     text = span.text
-    for secret in sorted({*secrets, *(value for _, value in secrets_in(text))}, key=len, reverse=True):
+    for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "*" * len(secret))
     return span._replace(text=text)
 
@@ -64,7 +69,7 @@ def _leaks(plan: Plan) -> list[tuple[Config, Leak]]:
     found = []
     for config in configs if plan.inputs.request.kind == "train" else configs[::2]:
         leaks: list[Leak] = []
-        _scan(config.data, (), leaks)
+        _scan(config.data, (), plan.recipe.data if config is plan.inputs.recipe else {}, leaks)
         found += [(config, leak) for leak in leaks]
     return found
 
@@ -100,7 +105,7 @@ def inline_credential(plan: Plan) -> Findings:
         if (span.file, span.line, leak.value) in seen:
             continue
         seen.add((span.file, span.line, leak.value))
-        at = masked(span, (other.value for _, other in leaks))
+        at = _masked(span, (other.value for _, other in leaks))
         if leak.value not in span.text:  # escaped, folded or interpolated: the line cannot be masked
             at = at._replace(text="")
         what = f"`{leak.name}` is a credential" if leak.name else "this is a credential"

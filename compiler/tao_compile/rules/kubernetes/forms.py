@@ -27,7 +27,7 @@ def _tidied(allowed: str, limit: int) -> Callable[[Any], str]:
     def fix(text: str) -> str:
         text = text if "A" in allowed else text.lower()
         name = re.sub(f"[^{allowed}]+", "-", text)[:limit].strip("-_.")
-        return f"Write it like `{name if name and name != text.upper() and len(text) < 100 else 'my-name'}`."
+        return f"Write it like `{name if name and len(text) < 100 else 'my-name'}`."
 
     return fix
 

@@ -36,6 +36,7 @@ _SERVERS_OWN = {
     "selfLink",
     "uid",
 }
+_HOST_SYSCTLS = {"hostNetwork": ("net.",), "hostIPC": ("kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue.")}
 _FROM_CLASSES = {
     "priority": "priorityClassName",
     "preemptionPolicy": "priorityClassName",
@@ -79,6 +80,14 @@ def _of_containers(spec: Json, path: KeyPath) -> Faults:
                 if policy["restartPolicy"] == "RestartContainer" and not restarts:
                     message = "this container never restarts, so a resize cannot restart it"
                     yield Fault((*at, "resizePolicy", position, "restartPolicy"), message, "Use `NotRequired`.")
+
+
+def _own_sysctls(spec: Json, path: KeyPath) -> Faults:
+    for index, sysctl in enumerate(dig(spec, "securityContext.sysctls", ())):
+        for field, prefixes in _HOST_SYSCTLS.items():
+            if spec.get(field) and sysctl["name"].replace("/", ".").startswith(prefixes):
+                at = (*path, "securityContext", "sysctls", index, "name")
+                yield Fault(at, f"with `{field}`, this sysctl is the node's own", "Remove it.", ((*path, field),))
 
 
 def _shares_with_host(spec: Json) -> bool:
@@ -151,6 +160,7 @@ POD: Shape = {
             forbids("nodeName", lambda spec: spec["nodeName"] and spec.get("schedulingGates"), "excludes gates"),
             _from_classes,
             _of_containers,
+            _own_sysctls,
         ],
     },
 }

@@ -4,6 +4,7 @@ from tao_compile.diagnostics import Span
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.faults import Fault, Faults, in_pods, metadata, pod_kinds
+from tao_compile.rules.kubernetes.forms import SUBDOMAIN
 from tao_compile.rules.kubernetes.kuberay import cluster_span, ray_units
 from tao_compile.rules.kubernetes.nodes import pods_span
 from tao_compile.rules.places import group_span, metadata_span, pod_span
@@ -107,6 +108,14 @@ def topology_annotation(plan: Plan) -> Findings:
     return in_pods(plan, _topology_faults)
 
 
+def queue_name(plan: Plan) -> Findings:
+    """A queue is a Kubernetes object, so no queue has a name with capitals or `_`, and its work would wait for ever."""
+    queue = plan.infra.get("scheduler.queue") if plan.scheduler != "default" else None
+    if queue and not SUBDOMAIN.holds(queue):
+        at = plan.infra.span("scheduler.queue")
+        yield Finding(f"a queue's name must be {SUBDOMAIN.expected}", SUBDOMAIN.fix(queue), (at,))
+
+
 def kueue_refuses(plan: Plan) -> Findings:
     """Kueue's webhook refuses a Ray cluster that autoscales, has a worker group named `head`, or has too many groups.
 
@@ -170,6 +179,7 @@ RULES = (
     no_gang_scheduler,
     scheduler_mismatch,
     queue_missing,
+    queue_name,
     gang_incomplete,
     topology_annotation,
     kueue_refuses,
