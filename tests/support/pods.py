@@ -13,7 +13,7 @@ from support.project import Project
 BUSYBOX = "localhost/busybox:test"
 NODE_ADDRESS = "10.88.0.1"  # exists only in the node's private network
 WORKSPACE = "/mnt/work"
-PATIENCE = 400  # seconds; many pods start at once
+PATIENCE = 240  # seconds; many pods start at once
 
 
 def host_mounts(paths, env=None):
@@ -29,7 +29,9 @@ def host_mounts(paths, env=None):
 
 
 def with_rclone():
-    return host_mounts({"/bin/rclone": program("rclone")})
+    """rclone needs no library, but some builds of it still name the loader."""
+    loaders = {str(path): path for folder in ("/lib", "/lib64") for path in sorted(Path(folder).glob("ld-linux*"))}
+    return host_mounts({"/bin/rclone": program("rclone"), **loaders})
 
 
 def with_python():
@@ -49,7 +51,7 @@ def serving(node, *command):
         try:
             yield
         finally:
-            server.terminate()
+            server.kill()
 
 
 class Run:
