@@ -49,7 +49,7 @@ def s3(site, tmp_path_factory):
     for name, content in OBJECTS.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(content)
-    (root / "out").mkdir()
+    (root / "out/results/other-run").mkdir(parents=True)  # the server removes folders that become empty
     site.secret("aws", AWS_ACCESS_KEY_ID=KEY, AWS_SECRET_ACCESS_KEY=SECRET, AWS_ENDPOINT_URL=ENDPOINT)
     site.secret("old", ACCESS_KEY=KEY, SECRET_KEY=SECRET, S3_ENDPOINT_URL=ENDPOINT, CLOUD_REGION="test-1")
     site.secret("wrong", AWS_ACCESS_KEY_ID=KEY, AWS_SECRET_ACCESS_KEY="wrong", AWS_ENDPOINT_URL=ENDPOINT)

@@ -174,6 +174,17 @@ def test_the_points_of_a_sweep_never_share_a_results_folder(project):
     assert len(folders) == 2 and all(folder.startswith("/mnt/work/exp/") for folder in folders)
 
 
+def test_a_results_volume_that_runs_share_has_a_folder_for_each(project):
+    mounted = {"name": "main", "volumeMounts": [{"name": "own", "mountPath": "/results"}]}
+    volume = {"name": "own", "persistentVolumeClaim": {"claimName": "own"}}
+    project.append(
+        "infra.yaml", yaml.safe_dump({"podTemplate": {"spec": {"containers": [mounted], "volumes": [volume]}}})
+    )
+    for written in ("", "/results"):
+        run = Rendered(project, spec(None, results_dir=written), NO_WORKSPACE)
+        assert run.spec["results_dir"] == run.record["results_dir"] == f"/results/{run.id}"
+
+
 def skill(name):
     return str(corpus("tao", name, "references/skill_info.yaml"))
 

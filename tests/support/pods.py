@@ -9,6 +9,7 @@ from pathlib import Path
 from support.cluster import eventually
 from support.needs import pod_python, program
 from support.project import Project
+from support.tools import output_of
 
 BUSYBOX = "localhost/busybox:test"
 NODE_ADDRESS = "10.88.0.1"  # exists only in the node's private network
@@ -107,6 +108,8 @@ class Site:
 
     def __init__(self, node, root):
         self.node, self.namespace = node, node.namespace()
+        # A bridge takes its address from its ports, and each change cuts running pods off for up to a minute.
+        output_of(*node.command("ip", "link", "set", "cni0", "address", "02:00:0a:58:00:01"), env=node.env)
         self.project, self.volume = Project(root / "project"), root / "volume"
         self.volume.mkdir(mode=0o777)
         self.volume.chmod(0o777)

@@ -10,7 +10,7 @@ from tao_compile.model.action import Action
 from tao_compile.plan import Output
 from tao_compile.source.config import Config
 from tao_compile.values import ABSENT, put
-from tao_compile.workloads.common import filled, within
+from tao_compile.workloads.common import filled
 from tao_compile.workloads.tao.layout import RESULTS, S3, Layout
 from tao_compile.workloads.tao.spec import with_counts, with_placeholders, with_value
 
@@ -38,8 +38,12 @@ def _own_place(layout: Layout, key: str, is_folder: bool, value: Any, at: Span) 
         fix = "Leave it unset, and set `storage.bucket`, or the spec's own `results_dir` to `s3://bucket/prefix`."
         raise refuse("storage-tier", at, f"`{key}` is an output, and cannot be written to this address", fix)
     if key == "results_dir":
-        is_root = layout.results.startswith(posixpath.normpath(text) + "/") and layout.results_apart  # of a sweep
-        return layout.results if not text.startswith("/") or (is_root and not within(text, RESULTS)) else None
+        # A sweep's folder, or a /results that runs share, has a folder for each run.
+        is_shared = not layout.is_at_results and posixpath.normpath(text) in (
+            RESULTS,
+            posixpath.dirname(layout.results),
+        )
+        return layout.results if is_shared or not text.startswith("/") else None
     if text.startswith("/"):
         return None
     if is_folder:

@@ -43,9 +43,14 @@ class Layout(NamedTuple):
         return self.tier == "B" and bool(self.fetches and self.folder)
 
     @property
+    def is_at_results(self) -> bool:
+        """Whether /results is the results folder itself."""
+        return self.results in (RESULTS, self.folder and self.folder.path)
+
+    @property
     def results_apart(self) -> bool:
         """Whether the user has put the results somewhere that /results does not show."""
-        return not within(self.results, RESULTS) and not (self.folder and self.results == self.folder.path)
+        return not self.is_at_results and not within(self.results, RESULTS)
 
 
 def users_mounts(infra: Config) -> list[Json]:
@@ -62,6 +67,8 @@ def _results(inputs: Inputs, action: Action, folder: Folder | None, folder_id: s
         # TAO resumes from whatever it finds, so the points of a sweep must not share a folder.
         shared = inputs.request.swept and folder_id not in written
         return f"{written}/{slug(inputs.request.name or '')}" if shared else written
+    if written.startswith(f"{RESULTS}/"):
+        return folder.path if folder else RESULTS
     if root := texts(inputs.infra, "launch.env").get("TAO_RESULTS_ROOT"):
         return posixpath.normpath(posixpath.join("/", root, folder_id))
     if any(mount["mountPath"] == RESULTS for mount in users_mounts(inputs.infra)) and not folder:
