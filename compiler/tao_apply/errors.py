@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 _SECRET_NAME = r"\w*(?:TOKEN|SECRET|PASSWORD|PASSWD|_KEY|APIKEY|_KEY_ID)"
 _SHAPES = (
@@ -32,9 +33,13 @@ def hide(*values: str) -> None:
     _hidden.update(values)
 
 
+@cache
+def _in_environment() -> set[str]:
+    return {value for name, value in os.environ.items() if re.fullmatch(_SECRET_NAME, name)}
+
+
 def redacted(text: str) -> str:
-    from_environment = (value for name, value in os.environ.items() if re.fullmatch(_SECRET_NAME, name))
-    for value in sorted({*_hidden, *from_environment}, key=len, reverse=True):
+    for value in sorted(_hidden | _in_environment(), key=len, reverse=True):
         if len(value) >= _SHORTEST:
             text = text.replace(value, "***")
     for shape in _SHAPES:

@@ -38,19 +38,20 @@ def _one(name: str, choices: Sequence[str]) -> None:
         raise Failure(f"`{name}` names {len(choices)} runs", f"Give one of: {listed}.")
 
 
-def _search(kube: Kube, name: str) -> Target | None:
+def _search(kube: Kube, name: str, prefer_run: bool) -> Target | None:
     found = [made for made in kube.visible(_NAMED_KINDS, ROLE, f"metadata.name={name}") if not made.is_child]
     targets = {(made.namespace, made.name): made for made in reversed(found)}
-    if not found:
-        found = [made for made in kube.visible(RUN_KINDS, f"{RUN}={name}") if not made.is_child]
-        targets = {(made.namespace, made.labels[ID]): made for made in sorted(found, key=lambda one: one.is_run)}
+    if not found or (prefer_run and found[0].kind not in RUN_KINDS):  # a long-lived cluster has its runs' name
+        found = [made for made in kube.visible(RUN_KINDS, f"{RUN}={name},{ID}") if not made.is_child]
+        found.sort(key=lambda made: made.is_run)
+        targets = {(made.namespace, made.labels[ID]): made for made in found} or targets
     _one(name, [f"{one} (-n {namespace})" for namespace, one in sorted(targets)])
     for (namespace, one), made in targets.items():
         return Target(kube.within(namespace), one, made if made.name == one else None)
     return None
 
 
-def locate(kube: Kube, name: str, anywhere: bool = True) -> Target:
+def locate(kube: Kube, name: str, anywhere: bool = True, prefer_run: bool = False) -> Target:
     """Looks in the namespace, then where a record says, then in every namespace. `--namespace` ends the search."""
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9._]{0,61}[a-z0-9])?", name):
         raise Failure(f"`{name}` is not a run's name", "Give a name from `tao-apply list`.")
@@ -59,7 +60,7 @@ def locate(kube: Kube, name: str, anywhere: bool = True) -> Target:
     refusal = None
     for namespace in dict.fromkeys([kube.namespace, *filter(None, (one.namespace for one in records))]):
         try:
-            if target := _search(kube.within(namespace), name):
+            if target := _search(kube.within(namespace), name, prefer_run):
                 return target
             refusal = None
         except Forbidden as error:
@@ -70,7 +71,7 @@ def locate(kube: Kube, name: str, anywhere: bool = True) -> Target:
         _one(name, [one.run_id for one in records])
         return Target(kube.within(records[0].namespace or kube.namespace), records[0].run_id, None)
     with contextlib.suppress(Forbidden):
-        if not pinned and (target := _search(kube.within(EVERYWHERE), name)):
+        if not pinned and (target := _search(kube.within(EVERYWHERE), name, prefer_run)):
             if anywhere:
                 return target
             there = target.kube.namespace

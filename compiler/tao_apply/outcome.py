@@ -6,7 +6,7 @@ from tao_apply.errors import Failure
 from tao_apply.kube import Kube
 from tao_apply.logs import Follower, saving
 from tao_apply.observe import Sight, Target, watch
-from tao_apply.removal import PATIENCE, await_no_pods, mention_kept, objects_of, remove, side_workloads
+from tao_apply.removal import PATIENCE, await_no_pods, mention_kept, objects_of, remove, side_workloads, stop_ray_jobs
 from tao_apply.resources import ID, Resource, gitops_tool
 
 _OPERATOR_SECONDS = 60
@@ -22,6 +22,7 @@ def _follow(follower: Follower, sight: Sight) -> None:
 
 def _free_gpus(kube: Kube, run: Resource) -> None:
     selectors = [f"{ID}={run.name}"]
+    stop_ray_jobs(kube, [run])
     if run.kind == "RayJob" and not run.host:
         try:
             await_no_pods(kube, selectors, Wait(_OPERATOR_SECONDS))

@@ -7,7 +7,7 @@ from tao_apply.console import Wait, say, warn
 from tao_apply.errors import Failure, Forbidden
 from tao_apply.kube import Kube, together
 from tao_apply.observe import pod_selector
-from tao_apply.ray.client import Ray
+from tao_apply.ray.client import ENDED, Ray
 from tao_apply.records import Record
 from tao_apply.resources import (
     ID,
@@ -35,13 +35,11 @@ def live_runs(kube: Kube) -> list[Resource]:
 
 def objects_of(kube: Kube, ids: Sequence[str]) -> list[Resource]:
     """What carries these runs' ids. Long-lived and shared objects carry none."""
-    found = []
-    for start in range(0, len(ids), 100):
-        found += kube.visible(
-            (*WORKLOAD_KINDS[:-1], *_SUPPORT_KINDS), f"{ID} in ({','.join(ids[start : start + 100])})"
-        )
+    wanted, labels = set(ids), f"{ID}={ids[0]}" if len(ids) == 1 else ID
+    found = kube.visible((*WORKLOAD_KINDS[:-1], *_SUPPORT_KINDS), labels) if ids else []
+    found = [made for made in found if made.labels[ID] in wanted]
     if any(made.kind == "Secret" for made in found):  # every attempt of a run reads the same credentials
-        needed = {run.labels.get(RUN) for run in live_runs(kube) if run.name not in ids}
+        needed = {run.labels.get(RUN) for run in live_runs(kube) if run.name not in wanted}
         found = [made for made in found if made.kind != "Secret" or made.labels.get(RUN) not in needed]
     return found
 
@@ -99,9 +97,9 @@ def warn_of_gitops(objects: Sequence[Resource]) -> None:
 
 
 def stop_ray_jobs(kube: Kube, jobs: Sequence[Resource], submitter: str | None = None) -> None:
-    """KubeRay stops a deleted RayJob's driver too, but does not wait to see it end."""
+    """KubeRay does not wait for a deleted RayJob's driver to end, and leaves it running after a deadline."""
     for job in jobs:
-        if job.host and not judge(job).ended:
+        if job.host and job.at("status.jobStatus") not in ENDED:
             try:
                 with Ray(kube, job.host, submitter, tries=2) as ray:
                     ray.stop(job.ray_job_id)

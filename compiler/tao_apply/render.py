@@ -13,7 +13,7 @@ from tao_apply.identity import login, project_user
 from tao_apply.kube import Kube
 from tao_apply.source import Source, parse
 
-_ASKED = "tao-apply-namespace"
+_QUESTION = "infra.annotations.asked='tao-apply-namespace-is-${namespace}'"
 
 
 def setting(key: str, value: str) -> str:
@@ -48,28 +48,35 @@ class Recipe(NamedTuple):
     def with_(self, *words: str, flag: str | None = None) -> "Recipe":
         return Recipe((*self.words, *words), (*self.flags, *filter(None, [flag])))
 
-    def render(self) -> Rendering:
+    def _call(self) -> subprocess.CompletedProcess[bytes]:
         # The compiler that was installed with this command, whatever PATH holds.
         program = [sys.executable, "-P", "-c", "from tao_compile.cli import main; main()"]
         command = [*program, "render", *self.flags, "--", *self.words]
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+    def render(self) -> Rendering:
+        result = self._call()
         if result.returncode:
             click.echo(result.stderr, err=True, nl=False)
             raise Failure("the run does not compile", status=result.returncode)
         return Rendering(parse(result.stdout, "the compiled run"), result.stdout, result.stderr)
 
+    def _names_default_namespace(self) -> bool:
+        """`default` may have been written or assumed. Only one that was written can be interpolated."""
+        return b"tao-apply-namespace-is-default" in self.with_(_QUESTION)._call().stdout
+
     def placed(self, kube: Kube) -> tuple["Recipe", Rendering]:
         """In the namespace of `--namespace`, else of the files, else of the environment."""
+        if kube.namespace_from != "--namespace":
+            rendering = self.render()
+            if (
+                rendering.source.namespace != "default"
+                or kube.namespace == "default"
+                or self._names_default_namespace()
+            ):
+                return self, rendering
         moved = self.with_(setting("namespace", kube.namespace))
-        if kube.namespace_from == "--namespace":
-            return moved, moved.render()
-        rendering = self.render()
-        if rendering.source.namespace != "default" or kube.namespace == "default":
-            return self, rendering
-        # `default` may have been written or assumed, and only the compiler knows which.
-        asked = self.with_(f"infra.annotations.{_ASKED}='is ${{oc.select:namespace,null}}'").render()
-        is_written = any(made.annotations.get(_ASKED) == "is default" for made in asked.source.objects)
-        return (self, rendering) if is_written else (moved, moved.render())
+        return moved, moved.render()
 
 
 def compiled(kube: Kube, recipe: Recipe) -> Source:

@@ -137,8 +137,7 @@ def _launch(survey: preflight.Survey, record: Record | None, choices: Choices, w
         raise
 
 
-def submit(ambient: Kube, source: Source, choices: Choices) -> int:
-    """The exit status: the run's if it is waited for, or is known to have ended."""
+def _submit(ambient: Kube, source: Source, choices: Choices) -> int:
     choices = choices.completed(source)
     survey = preflight.Survey(ambient, choices.wanted(source))
     kube, run = survey.kube, source.run
@@ -166,3 +165,13 @@ def submit(ambient: Kube, source: Source, choices: Choices) -> int:
     if choices.wait and (live or not status):
         return see_through(Target(kube, run.name, run), choices, wait, follow=not (status and status.ended))
     return status.exit_status if status and status.ended else 0
+
+
+def submit(ambient: Kube, source: Source, choices: Choices) -> int:
+    """The exit status: the run's if it is waited for, or is known to have ended."""
+    try:
+        return _submit(ambient, source, choices)
+    except KeyboardInterrupt:
+        undo = f"cancel {source.run.name}" if source.run else "cluster down"
+        fix = f"Repeat the command to carry on, or use `tao-apply {undo}`."
+        raise Failure("interrupted; what was applied keeps running", fix, 130) from None

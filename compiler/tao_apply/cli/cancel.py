@@ -14,4 +14,4 @@ def command(kube: Any, name: str, **options: Any) -> None:
     from tao_apply.cancel import cancel
     from tao_apply.observe import locate
 
-    cancel(locate(kube, name, anywhere=False), **options)
+    cancel(locate(kube, name, anywhere=False, prefer_run=True), **options)

@@ -1,12 +1,15 @@
 """What may keep a run's pods from finding each other. Enforcement is up to the network plug-in, so these warn."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 
+from tao_apply.errors import Forbidden
 from tao_apply.preflight.finding import Finding, Scene, warning
 from tao_apply.preflight.selectors import selects
 from tao_apply.resources import Json, PodSet, Resource, dig
 
 _DNS = 53
+_INJECT = "sidecar.istio.io/inject"
 
 
 def _labels(pods: PodSet) -> dict[str, str]:
@@ -56,9 +59,16 @@ def _blocked(
 
 def check(scene: Scene) -> Iterator[Finding]:
     sets = [pods for pods in scene.together if not pods.spec.get("hostNetwork")]
-    if sum(pods.size for pods in sets) < 2 or not (policies := scene.kube.find("NetworkPolicy")):
+    if sum(pods.size for pods in sets) < 2:
         return
-    namespace = dig(scene.kube.get("Namespace", scene.kube.namespace), "metadata.labels", {})
+    policies = scene.kube.find("NetworkPolicy")
+    namespace = {"kubernetes.io/metadata.name": scene.kube.namespace}
+    with contextlib.suppress(Forbidden):
+        namespace |= dig(scene.kube.get("Namespace", scene.kube.namespace), "metadata.labels", {})
+    in_mesh = namespace.get("istio-injection", "enabled" if "istio.io/rev" in namespace else "") == "enabled"
+    if in_mesh and any(pods.mark(_INJECT) != "false" for pods in sets):
+        message = "Istio adds its proxy to this namespace's pods, and it resets rendezvous connections"
+        yield warning("network", message, f"Add `{_INJECT}: 'false'` to `labels` in the infra file.")
     for pods in sets:
         peers = [other for other in sets if other.workload is pods.workload]
         for problem in _blocked(policies, pods, peers, namespace) if sum(one.size for one in peers) > 1 else ():
