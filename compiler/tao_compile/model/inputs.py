@@ -136,6 +136,9 @@ def accept(sources: Sources, request: Request, layered: Layered, salvage: Salvag
     infra = salvage.repaired(infra, lambda data, locate: schema("infra").faults(data, locate))
     profile = _choose_profile(sources, request, infra)
     infra = salvage.repaired(infra, lambda data, locate: fragment_faults(data, locate, profile))
+    if salvage.dropped and "deployments" in infra.data:
+        whole = {key: section for key, section in infra.data["deployments"].items() if "spec" in section}
+        infra = infra.with_data(infra.data | {"deployments": whole})
     return Inputs(request, workload_of(layered.recipe), layered.recipe, infra, profile)
 
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
+from math import isfinite
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.validators import extend
 
 from tao_compile.diagnostics import Diagnostic, Span, error
 from tao_compile.diagnostics.hints import choose
@@ -34,14 +36,42 @@ _EXPECTED = {
 _RENAMED = {"clusters": "kuberay"}
 
 
+class _Retyped(str):
+    """A key that YAML read as a number, a boolean or null."""
+
+    key: object
+
+
+def _text_key(key: object) -> str:
+    if type(key) is str:
+        return key
+    text = _Retyped(key)
+    text.key = key
+    return text
+
+
+def _free_keys(validator: Any, others: Any, instance: Any, schema: Json) -> Iterator[ValidationError]:
+    for key in instance if type(others) is dict and type(instance) is dict else ():
+        if type(key) is _Retyped:
+            yield ValidationError("", validator="textKey", path=[key.key])
+    yield from Draft202012Validator.VALIDATORS["additionalProperties"](validator, others, instance, schema)
+
+
+_Validator = extend(Draft202012Validator, {"additionalProperties": _free_keys})  # type: ignore[no-untyped-call]
+
+
 def _with_text_keys(data: Any) -> Any:
+    if type(data) is float and not isfinite(data):
+        return str(data)  # NaN would pass every bound
     if type(data) is dict:
-        return {str(key): _with_text_keys(value) for key, value in data.items()}
+        return {_text_key(key): _with_text_keys(value) for key, value in data.items()}
     return [_with_text_keys(item) for item in data] if type(data) is list else data
 
 
 def explain(schema: Json, data: Any, locate: Callable[[KeyPath, bool], Span], prefix: KeyPath) -> list[Diagnostic]:
-    rejections = list(Draft202012Validator(schema).iter_errors(_with_text_keys(data)))
+    rejections = list(
+        _Validator({key: held for key, held in schema.items() if key != "$schema"}).iter_errors(_with_text_keys(data))
+    )
     found: dict[tuple[Span, str], Diagnostic] = {}
     for rejection in rejections:
         if type(rejection.instance) is not Deferred:
@@ -61,7 +91,9 @@ def _diagnose(
     value: Any = rejection.instance
     wanted: Any = rejection.validator_value
     keyword = str(rejection.validator)
-    if keyword == "additionalProperties":
+    if keyword == "textKey":
+        yield error("invalid-value", locate(path, True), "this key must be text", "Put it in quotes.")
+    elif keyword == "additionalProperties":
         known = schema.get("properties", {})
         for key in value:
             if key not in known and not any(re.search(pattern, key) for pattern in schema.get("patternProperties", ())):
