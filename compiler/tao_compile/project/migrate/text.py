@@ -42,5 +42,5 @@ def infra_text(infra: Json) -> str:
         return _ORDER.index(key) - len(_ORDER) if key in _ORDER else _LAST.index(key) + 1 if key in _LAST else 0
 
     node = _node({key: infra[key] for key in sorted(infra, key=rank)})
-    text: str = yaml.serialize(node, Dumper=yaml.SafeDumper, width=1_000_000, allow_unicode=True)
+    text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, width=1_000_000, allow_unicode=True)
     return text

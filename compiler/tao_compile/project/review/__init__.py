@@ -14,10 +14,11 @@ from tao_compile.values import Json
 def compare_with(revision: str, project_file: str, progress: Progress) -> tuple[Json | None, list[Diagnostic]]:
     """The report, or else the errors that keep the project from compiling."""
     root = os.path.realpath(os.path.dirname(project_file))
-    before = committed(git.prefix_of(root, git.top_folder()), git.commit_of(revision))
+    prefix, commit = git.prefix_of(root, git.top_folder()), git.commit_of(revision)
     result = build_project(project_file, Options(write=False, progress=progress, preview=True))
     problems = [found for found in result.diagnostics if found.rule != "output-stale"]
     if has_errors(problems):
         return None, problems
+    before = committed(prefix, commit)
     stale = len(problems) != len(result.diagnostics)
-    return {"revision": revision, "stale": stale} | report_of(before, current(root, result)), []
+    return {"revision": revision, "stale": stale} | report_of(before, current(root, result, before)), []

@@ -121,7 +121,7 @@ def report_of(before: Snapshot, after: Snapshot) -> Json:
     slots = [
         slot
         for name in sorted(before.records | after.records)
-        if before.records.get(name) != after.records.get(name)
+        if before.records.get(name) is not after.records.get(name)
         for slot in _slots(name, before.records.get(name), after.records.get(name))
         if not (slot.old and slot.new) or _shown(slot.old.summary) != _shown(slot.new.summary)
     ]

@@ -15,11 +15,14 @@ Reader = Callable[[Sequence[str]], dict[str, bytes]]  # by paths within out/; a 
 class Snapshot(NamedTuple):
     records: dict[str, Json]
     read: Reader
+    parsed: dict[tuple[str, bytes], Json | None]
 
 
-def _snapshot(names: Sequence[str], read: Reader) -> Snapshot:
+def _snapshot(names: Sequence[str], read: Reader, known: dict[tuple[str, bytes], Json | None]) -> Snapshot:
+    """Most records are the same on both sides, and are parsed once."""
     found = ((path.partition("/")[0], text) for path, text in read([f"{name}/{RECORD}" for name in names]).items())
-    return Snapshot({name: record for name, text in found if (record := parse_record(name, text))}, read)
+    parsed = {key: known[key] if key in known else parse_record(*key) for key in found}
+    return Snapshot({name: record for (name, _), record in parsed.items() if record}, read, parsed)
 
 
 def committed(prefix: str, commit: str | None) -> Snapshot:
@@ -29,10 +32,10 @@ def committed(prefix: str, commit: str | None) -> Snapshot:
         known = [path for path in paths if path in files]
         return dict(zip(known, git.contents([files[path] for path in known]), strict=True))
 
-    return _snapshot(sorted({path.partition("/")[0] for path in files}), read)
+    return _snapshot(sorted({path.partition("/")[0] for path in files}), read, {})
 
 
-def current(root: str, result: Result) -> Snapshot:
+def current(root: str, result: Result, earlier: Snapshot) -> Snapshot:
     pending = result.pending or {}
 
     def content(path: str) -> bytes:
@@ -43,4 +46,4 @@ def current(root: str, result: Result) -> Snapshot:
             return file.readall()
 
     names = [name for name, state in result.states.items() if state != "removed" and not name.startswith("_")]
-    return _snapshot(names, lambda paths: {path: content(path) for path in paths})
+    return _snapshot(names, lambda paths: {path: content(path) for path in paths}, earlier.parsed)
