@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tao_compile.diagnostics import Diagnostic, Span, has_errors
+from tao_compile.diagnostics.credentials import masked
 from tao_compile.emit.stream import yaml_stream
 from tao_compile.project.single import Arguments, compile_single
 
@@ -42,4 +43,4 @@ def compile_run(
     infra_path = None if infra is None else os.fspath(infra)
     arguments = Arguments(os.fspath(recipe), overrides, infra_path, profile, overlays, user, name, raycluster, ignore)
     compiled = compile_single(arguments, folder)
-    return Compilation(list(compiled.objects.values()), compiled.diagnostics)
+    return Compilation(list(compiled.objects.values()), [*map(masked, compiled.diagnostics)])

@@ -9,9 +9,9 @@ import click
 
 from tao_compile import __version__
 
-VERBS = sorted(
-    {name.partition(".")[0].rstrip("_") for name in os.listdir(os.path.dirname(__file__))}
-    - {"", "__init", "__pycache", "common"}
+VERBS = (
+    *("build", "check", "diff", "explain", "hook", "import", "init"),
+    *("profiles", "render", "resolve", "retire", "schema"),
 )
 
 

@@ -8,7 +8,7 @@ from tao_compile.plan import Plan, Unit
 from tao_compile.values import Json, present
 
 # Kustomize fails on these, or changes them without a word.
-_MANGLED = re.compile("^[\t\n ]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_MANGLED = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def config_map(plan: Plan, unit: Unit) -> Objects:
@@ -24,10 +24,14 @@ def config_map(plan: Plan, unit: Unit) -> Objects:
     return {"configmap": support(plan, unit, "v1", "ConfigMap", data=text, binaryData=binary, immutable=True)}
 
 
+def _is_mangled(text: str) -> bool:
+    return text.startswith(("\t", "\n", " ")) or bool(_MANGLED.search(text))
+
+
 def with_safe_text(config: Json) -> Json:
     """Text that Kustomize would mangle moves to `binaryData`."""
     data = config.get("data", {})
-    mangled = {name: b64encode(text.encode()).decode() for name, text in data.items() if _MANGLED.search(text)}
+    mangled = {name: b64encode(text.encode()).decode() for name, text in data.items() if _is_mangled(text)}
     if not mangled:
         return config
     rest = {key: value for key, value in config.items() if key != "data"}

@@ -14,8 +14,8 @@ from tao_compile.rules.places import find_value, pod_span
 from tao_compile.source.files import Sources
 from tao_compile.values import Json, KeyPath, dig, leaves
 
-_UNSAFE = re.compile("[\x00\x7f\x85]")
-_UNSAFE_IN_JSON = ("\\u0000", "\\u007f", "\x7f", "\\u0085")
+_UNSAFE = re.compile("[\x00\x7f-\x9f\ufffe\uffff]")
+_UNSAFE_IN_JSON = ("\\u0000", "\\u007f", "\x7f", "\\u008", "\\u009", "\\ufffe", "\\uffff")
 
 
 def _written_at(plan: Plan, value: object, key: object) -> Span:

@@ -87,7 +87,7 @@ class Project(NamedTuple):
             raycluster=entry.get("raycluster", False),
             attempt=int(entry.get("attempt", 1)),
             resume=Named(entry["resume"], self.span(run, "resume")) if "resume" in entry else None,
-            swept=bool(run.point) and not any(choice.key.endswith("checkpoint_dir") for choice in run.point),
+            swept=any(not choice.key.endswith("checkpoint_dir") for choice in run.point),
             committed=True,
             ignore=self.ignore | frozenset(entry.get("ignore", ())),
             crds=self.crds,

@@ -71,6 +71,7 @@ class Session:
         read = {path for outcome in outcomes.values() for path, digest in (outcome.inputs or {}).items() if digest}
         inputs = sorted(path for path in read | project_reads.keys() if not path.startswith(SHIPPED))
         if write and not (diagnostics if self.options.strict else has_errors(diagnostics)):
+            self.cache.staging_done()
             self._commit(everything)
             files = project_reads | {path: digest for other in others for path, digest in (other.outputs or {}).items()}
             self._remember(outcomes, keys, None if only else (files, [*project_reads], diagnostics))
@@ -175,13 +176,8 @@ class Session:
         keys: dict[str, str],
         whole: tuple[dict[str, str | None], list[str], list[Diagnostic]] | None,
     ) -> None:
-        self.cache.prints.forget()
-        for outcome in outcomes.values():  # stamps them, so that the next build need not read them
-            self.cache.prints.match(outcome.inputs or {})
-            self.cache.prints.match(outcome.outputs or {})
         summary = None
         if whole:
-            self.cache.prints.match(whole[0])
             folders = [name for name in folders_in_out(self.cache.root) if name != os.path.basename(self.tree.staging)]
             summary = {"files": whole[0], "inputs": whole[1], "diagnostics": whole[2], "folders": folders}
         self.cache.save({name: (keys[name], outcome) for name, outcome in outcomes.items()}, summary)

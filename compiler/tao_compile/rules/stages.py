@@ -96,6 +96,7 @@ PLANNING_RULES = {
     "unknown-recipe": "The recipe has neither NeMo-RL's `cluster:` section, nor a `tao:` block, and is no spec-bundle.",
     "unsafe-text": """Kustomize fails on some control characters, or changes them silently.
 
-        U+0000, U+007F and U+0085 cannot be in a manifest's fields. Files that hold them travel as `binaryData`.""",
+        U+0000, U+007F to U+009F, U+FFFE and U+FFFF cannot be in a manifest's fields. Files that hold them
+        travel as `binaryData`.""",
 }
 STAGE_RULES = FILE_RULES | PLANNING_RULES

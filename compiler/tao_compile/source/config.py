@@ -81,13 +81,13 @@ class Config(NamedTuple):
 
     def places(self, *keys: Key) -> tuple[Span, ...]:
         """The places of values that conflict, the one set last first, each labelled with its value."""
-        ranked: dict[tuple[str, int, int], tuple[tuple[bool, int, int], Span]] = {}
+        ranked: dict[Span, tuple[tuple[bool, int, int], Span]] = {}
         for key in keys:
             path, value = key_path(key), dig(self.data, key, ABSENT)
             span = self.span(path)
             if value is not ABSENT and not isinstance(value, dict | list):
                 span = span.saying(f"{dotted(path)} is {spelled(value)}")
-            ranked.setdefault(span[:3], ((value is not ABSENT, self._writer(path)[0], span.line), span))
+            ranked.setdefault(span.saying(""), ((value is not ABSENT, self._writer(path)[0], span.line), span))
         ordered = sorted(ranked.values(), key=lambda entry: entry[0], reverse=True)
         return tuple(span for rank, span in ordered if rank[0]) or (ordered[0][1],)
 

@@ -9,20 +9,28 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-9e3760cd","storage_tier":"B"}'
+    tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-edb220ec","storage_tier":"B"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kueue.x-k8s.io/queue-name: vision
-    tao-compile/id: dino-evaluate-9e3760cd
+    tao-compile/id: dino-evaluate-edb220ec
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: dino-evaluate
-    tao-job: dino-evaluate-9e3760cd
-  name: dino-evaluate-9e3760cd
+    tao-job: dino-evaluate-edb220ec
+  name: dino-evaluate-edb220ec
   namespace: vision
 spec:
   backoffLimit: 0
+  podFailurePolicy:
+    rules:
+    - action: Ignore
+      onExitCodes:
+        containerName: staged
+        operator: In
+        values:
+        - 75
   template:
     metadata:
       annotations:
@@ -30,12 +38,20 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-        tao-job: dino-evaluate-9e3760cd
+        tao-job: dino-evaluate-edb220ec
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                tao-compile/id: dino-evaluate-edb220ec
+                tao-compile/role: stage
+            topologyKey: kubernetes.io/os
       containers:
       - args:
         - dino
@@ -59,13 +75,13 @@ spec:
         - name: NODE_RANK
           value: "0"
         - name: TAO_JOB_ID
-          value: dino-evaluate-9e3760cd
+          value: dino-evaluate-edb220ec
         - name: TAO_RESULTS_DIR
-          value: /workspace/runs/dino-evaluate-9e3760cd
+          value: /workspace/runs/dino-evaluate-edb220ec
         - name: TAO_RESULTS_ROOT
           value: /workspace/runs
         - name: TAO_RUN_ID
-          value: dino-evaluate-9e3760cd
+          value: dino-evaluate-edb220ec
         - name: HF_HOME
           value: /workspace/hf-cache
         image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -83,13 +99,34 @@ spec:
           name: tao-run
         - mountPath: /results
           name: workspace
-          subPath: runs/dino-evaluate-9e3760cd
-        - mountPath: /dev/shm
-          name: dshm
+          subPath: runs/dino-evaluate-edb220ec
         - mountPath: /workspace
           name: workspace
+        - mountPath: /dev/shm
+          name: dshm
       imagePullSecrets:
       - name: nvcr-secret
+      initContainers:
+      - command:
+        - /bin/sh
+        - /etc/tao-run/staged.sh
+        image: docker.io/rclone/rclone:1.71
+        name: staged
+        resources:
+          requests:
+            cpu: "100m"
+            memory: "128Mi"
+        volumeMounts:
+        - mountPath: /etc/tao-run
+          name: tao-run-files
+          readOnly: true
+        - mountPath: /tao-run
+          name: tao-run
+        - mountPath: /results
+          name: workspace
+          subPath: runs/dino-evaluate-edb220ec
+        - mountPath: /workspace
+          name: workspace
       nodeSelector:
         nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3
       restartPolicy: Never
@@ -98,7 +135,7 @@ spec:
         operator: Exists
       volumes:
       - configMap:
-          name: dino-evaluate-9e3760cd
+          name: dino-evaluate-edb220ec
         name: tao-run-files
       - emptyDir: {}
         name: tao-run

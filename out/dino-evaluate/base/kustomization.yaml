@@ -5,7 +5,7 @@ resources:
 - stage-job.yaml
 - job.yaml
 configMapGenerator:
-- name: dino-evaluate-stage-9e3760cd
+- name: dino-evaluate-stage-edb220ec
   namespace: vision
   files:
   - files/stage/stage.sh
@@ -14,7 +14,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-evaluate-9e3760cd
+      tao-compile/id: dino-evaluate-edb220ec
       tao-compile/owner: researcher
       tao-compile/role: stage
       tao-compile/run: dino-evaluate
@@ -26,17 +26,18 @@ configMapGenerator:
       kustomize.toolkit.fluxcd.io/prune: disabled
       kustomize.toolkit.fluxcd.io/substitute: disabled
       tao-compile/wave: "-3"
-- name: dino-evaluate-9e3760cd
+- name: dino-evaluate-edb220ec
   namespace: vision
   files:
   - files/launch.sh
   - files/spec.yaml
+  - files/staged.sh
   options:
     disableNameSuffixHash: true
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-evaluate-9e3760cd
+      tao-compile/id: dino-evaluate-edb220ec
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: dino-evaluate

@@ -12,11 +12,11 @@ metadata:
     tao-compile/wave: "-2"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: dino-evaluate-9e3760cd
+    tao-compile/id: dino-evaluate-edb220ec
     tao-compile/owner: researcher
     tao-compile/role: stage
     tao-compile/run: dino-evaluate
-  name: dino-evaluate-stage-9e3760cd
+  name: dino-evaluate-stage-edb220ec
   namespace: vision
 spec:
   backoffLimit: 0
@@ -27,7 +27,7 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
@@ -52,6 +52,9 @@ spec:
         - mountPath: /etc/tao-run
           name: tao-run-files
           readOnly: true
+        - mountPath: /results
+          name: workspace
+          subPath: runs/dino-evaluate-edb220ec
         - mountPath: /workspace
           name: workspace
       imagePullSecrets:
@@ -59,7 +62,7 @@ spec:
       restartPolicy: Never
       volumes:
       - configMap:
-          name: dino-evaluate-stage-9e3760cd
+          name: dino-evaluate-stage-edb220ec
         name: tao-run-files
       - name: workspace
         persistentVolumeClaim:

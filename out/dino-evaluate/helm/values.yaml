@@ -10,27 +10,53 @@ objects:
         export AWS_ACCESS_KEY_ID="${AWS_ACCESS_KEY_ID:-${ACCESS_KEY:-}}"
         export AWS_SECRET_ACCESS_KEY="${AWS_SECRET_ACCESS_KEY:-${SECRET_KEY:-}}"
         export RCLONE_S3_ENDPOINT="${AWS_ENDPOINT_URL:-${S3_ENDPOINT_URL:-${TAO_S3_ENDPOINT:-}}}"
-        export RCLONE_S3_REGION="${AWS_DEFAULT_REGION:-${CLOUD_REGION:-}}"
-        export RCLONE_S3_ENV_AUTH=true RCLONE_S3_NO_CHECK_BUCKET=true RCLONE_S3_PROVIDER=AWS RCLONE_CONFIG=/dev/null
-        if [ -n "$RCLONE_S3_ENDPOINT" ]; then RCLONE_S3_PROVIDER=Other; fi
+        export RCLONE_S3_REGION="${AWS_DEFAULT_REGION:-${CLOUD_REGION:-${AWS_REGION:-}}}"
+        if [ -n "$RCLONE_S3_ENDPOINT" ]; then provider=Other; else provider=AWS; fi
+        export RCLONE_S3_PROVIDER="${RCLONE_S3_PROVIDER:-$provider}"
+        export RCLONE_S3_ENV_AUTH=true RCLONE_S3_NO_CHECK_BUCKET=true RCLONE_CONFIG=/dev/null
 
-        # Copies the S3 object or prefix $1 to $2. rclone takes a prefix that is not there for an empty folder.
+        # Copies the S3 object or prefix $2 to $3. rclone takes a prefix that is not there for an empty folder.
         fetch() {
-          echo "tao-compile: fetching s3://$1"
-          rclone copyto ":s3:$1" "$2" || [ $? = 3 ]
-          if [ ! -e "$2" ]; then
-            echo "tao-compile: there is nothing at s3://$1" >&2
-            [ "$3" = optional ]
+          need=$1 from=$2 to=$3
+          shift 3
+          echo "tao-compile: fetching s3://$from"
+          rclone copyto "$@" ":s3:$from" "$to" || [ $? = 3 ]
+          if [ ! -e "$to" ]; then
+            echo "tao-compile: there is nothing at s3://$from" >&2
+            [ "$need" = optional ]
           fi
         }
 
-        mkdir -p /workspace/runs/dino-evaluate-9e3760cd/.tao
-        chmod a+rwx /workspace/runs/dino-evaluate-9e3760cd || :
-        rm -f /workspace/runs/dino-evaluate-9e3760cd/.tao/staging-dino-evaluate-9e3760cd.failed
-        trap '[ -e /workspace/runs/dino-evaluate-9e3760cd/.tao/staging-dino-evaluate-9e3760cd.done ] || touch /workspace/runs/dino-evaluate-9e3760cd/.tao/staging-dino-evaluate-9e3760cd.failed' EXIT
-        trap 'exit 143' TERM INT
-        fetch models/dino/epoch_011.pth /workspace/runs/dino-evaluate-9e3760cd/inputs/evaluate.checkpoint/epoch_011.pth required
-        touch /workspace/runs/dino-evaluate-9e3760cd/.tao/staging-dino-evaluate-9e3760cd.done
+        # Tells every process of the container to stop, and waits: $patience seconds at most, unless that is 0.
+        stop_all() {
+          trap '' TERM INT
+          kill -TERM 0
+          if [ "$patience" != 0 ]; then (sleep "$patience" && kill -KILL "$child") & fi
+          wait "$child" || :
+          exit 143 # whatever the command says: a stopped run is no success
+        }
+
+        supervise() {
+          patience=$1
+          shift
+          trap stop_all TERM INT
+          (
+            trap 'exit 143' TERM # once the command in hand has ended
+            "$@"
+          ) &
+          child=$! status=0
+          wait "$child" || status=$?
+          return "$status"
+        }
+
+        mkdir -p /workspace/runs/dino-evaluate-edb220ec/.tao
+        rm -f /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
+        trap '[ -e /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done ] || touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed' EXIT
+        main() {
+          fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-edb220ec/inputs/d61bcbd0/epoch_011.pth
+          touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
+        }
+        supervise 0 main "$@"
     immutable: true
     kind: ConfigMap
     metadata:
@@ -44,11 +70,11 @@ objects:
         tao-compile/wave: "-3"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-9e3760cd
+      name: dino-evaluate-stage-edb220ec
       namespace: vision
   stage-job:
     apiVersion: batch/v1
@@ -64,11 +90,11 @@ objects:
         tao-compile/wave: "-2"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-9e3760cd
+      name: dino-evaluate-stage-edb220ec
       namespace: vision
     spec:
       backoffLimit: 0
@@ -79,7 +105,7 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-9e3760cd
+            tao-compile/id: dino-evaluate-edb220ec
             tao-compile/owner: researcher
             tao-compile/role: stage
             tao-compile/run: dino-evaluate
@@ -104,6 +130,9 @@ objects:
             - mountPath: /etc/tao-run
               name: tao-run-files
               readOnly: true
+            - mountPath: /results
+              name: workspace
+              subPath: runs/dino-evaluate-edb220ec
             - mountPath: /workspace
               name: workspace
           imagePullSecrets:
@@ -111,7 +140,7 @@ objects:
           restartPolicy: Never
           volumes:
           - configMap:
-              name: dino-evaluate-stage-9e3760cd
+              name: dino-evaluate-stage-edb220ec
             name: tao-run-files
           - name: workspace
             persistentVolumeClaim:
@@ -126,39 +155,33 @@ objects:
         if [ -z "${BASH_VERSION:-}" ] && command -v bash >/dev/null 2>&1; then exec bash "$0" "$@"; fi
         if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi
 
-        # Only a tool that ignores start order gets here before the staging Job has ended.
-        await_staging() {
-          deadline=$(($(date +%s) + $2))
-          until [ -e "$1.done" ]; do
-            if [ -e "$1.failed" ] || [ "$(date +%s)" -ge "$deadline" ]; then
-              echo "tao-compile: the inputs were not staged; see the staging Job's log" >&2
-              exit 1
-            fi
-            sleep 2
-          done
+        # Tells every process of the container to stop, and waits: $patience seconds at most, unless that is 0.
+        stop_all() {
+          trap '' TERM INT
+          kill -TERM 0
+          if [ "$patience" != 0 ]; then (sleep "$patience" && kill -KILL "$child") & fi
+          wait "$child" || :
+          exit 143 # whatever the command says: a stopped run is no success
         }
 
-        # Runs a command, passes on a request to stop, and sets $status. A stopped command never counts as a success.
         supervise() {
-          stopped=
-          "$@" &
-          child=$!
-          trap 'stopped=1; kill -TERM "$child" 2>/dev/null || :' TERM INT
-          status=0
+          patience=$1
+          shift
+          trap stop_all TERM INT
+          (
+            trap 'exit 143' TERM # once the command in hand has ended
+            "$@"
+          ) &
+          child=$! status=0
           wait "$child" || status=$?
-          if [ -n "$stopped" ]; then
-            wait "$child" || :
-            status=143
-          fi
-          trap 'exit 143' TERM INT
+          return "$status"
         }
 
-        trap 'exit 143' TERM INT
-        await_staging /workspace/runs/dino-evaluate-9e3760cd/.tao/staging-dino-evaluate-9e3760cd 3600
-        cat /etc/tao-run/spec.yaml >/tao-run/spec.yaml
-        mkdir -p /workspace/runs/dino-evaluate-9e3760cd
-        supervise "$@"
-        [ "$status" = 0 ] || exit "$status"
+        main() {
+          cat /etc/tao-run/spec.yaml >/tao-run/spec.yaml
+          (exec "$@")
+        }
+        supervise 0 main "$@"
       spec.yaml: |
         dataset:
           num_classes: 91
@@ -169,8 +192,26 @@ objects:
           num_gpus: 1
           gpu_ids:
           - 0
-          checkpoint: /workspace/runs/dino-evaluate-9e3760cd/inputs/evaluate.checkpoint/epoch_011.pth
-        results_dir: /workspace/runs/dino-evaluate-9e3760cd
+          checkpoint: /workspace/runs/dino-evaluate-edb220ec/inputs/d61bcbd0/epoch_011.pth
+        results_dir: /workspace/runs/dino-evaluate-edb220ec
+      staged.sh: |
+        #!/bin/sh
+        set -e
+        # Under a tool that ignores start order, this pod may get its GPUs before the staging Job has begun. It gives them
+        # back at once, with the status $3, which its Job does not count as a failure. After $2 seconds of that, it gives up.
+        require_staged() {
+          [ ! -e "$1.done" ] || return 0
+          mkdir -p "$(dirname "$1")"
+          [ -s "$1.since" ] || date +%s >>"$1.since"
+          if [ -e "$1.failed" ] || [ "$(date +%s)" -ge $(($(head -n 1 "$1.since") + $2)) ]; then
+            echo "tao-compile: the inputs were not staged; see the staging Job's log" >&2
+            exit 1
+          fi
+          echo "tao-compile: the inputs are not staged yet, so this pod makes way; another will follow"
+          exit "$3"
+        }
+
+        require_staged /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec 3600 75
     immutable: true
     kind: ConfigMap
     metadata:
@@ -184,11 +225,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-9e3760cd
+      name: dino-evaluate-edb220ec
       namespace: vision
   job:
     apiVersion: batch/v1
@@ -201,20 +242,28 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-9e3760cd","storage_tier":"B"}'
+        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-edb220ec","storage_tier":"B"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kueue.x-k8s.io/queue-name: vision
-        tao-compile/id: dino-evaluate-9e3760cd
+        tao-compile/id: dino-evaluate-edb220ec
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-        tao-job: dino-evaluate-9e3760cd
-      name: dino-evaluate-9e3760cd
+        tao-job: dino-evaluate-edb220ec
+      name: dino-evaluate-edb220ec
       namespace: vision
     spec:
       backoffLimit: 0
+      podFailurePolicy:
+        rules:
+        - action: Ignore
+          onExitCodes:
+            containerName: staged
+            operator: In
+            values:
+            - 75
       template:
         metadata:
           annotations:
@@ -222,12 +271,20 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-9e3760cd
+            tao-compile/id: dino-evaluate-edb220ec
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: dino-evaluate
-            tao-job: dino-evaluate-9e3760cd
+            tao-job: dino-evaluate-edb220ec
         spec:
+          affinity:
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels:
+                    tao-compile/id: dino-evaluate-edb220ec
+                    tao-compile/role: stage
+                topologyKey: kubernetes.io/os
           containers:
           - args:
             - dino
@@ -251,13 +308,13 @@ objects:
             - name: NODE_RANK
               value: "0"
             - name: TAO_JOB_ID
-              value: dino-evaluate-9e3760cd
+              value: dino-evaluate-edb220ec
             - name: TAO_RESULTS_DIR
-              value: /workspace/runs/dino-evaluate-9e3760cd
+              value: /workspace/runs/dino-evaluate-edb220ec
             - name: TAO_RESULTS_ROOT
               value: /workspace/runs
             - name: TAO_RUN_ID
-              value: dino-evaluate-9e3760cd
+              value: dino-evaluate-edb220ec
             - name: HF_HOME
               value: /workspace/hf-cache
             image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -275,13 +332,34 @@ objects:
               name: tao-run
             - mountPath: /results
               name: workspace
-              subPath: runs/dino-evaluate-9e3760cd
-            - mountPath: /dev/shm
-              name: dshm
+              subPath: runs/dino-evaluate-edb220ec
             - mountPath: /workspace
               name: workspace
+            - mountPath: /dev/shm
+              name: dshm
           imagePullSecrets:
           - name: nvcr-secret
+          initContainers:
+          - command:
+            - /bin/sh
+            - /etc/tao-run/staged.sh
+            image: docker.io/rclone/rclone:1.71
+            name: staged
+            resources:
+              requests:
+                cpu: "100m"
+                memory: "128Mi"
+            volumeMounts:
+            - mountPath: /etc/tao-run
+              name: tao-run-files
+              readOnly: true
+            - mountPath: /tao-run
+              name: tao-run
+            - mountPath: /results
+              name: workspace
+              subPath: runs/dino-evaluate-edb220ec
+            - mountPath: /workspace
+              name: workspace
           nodeSelector:
             nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3
           restartPolicy: Never
@@ -290,7 +368,7 @@ objects:
             operator: Exists
           volumes:
           - configMap:
-              name: dino-evaluate-9e3760cd
+              name: dino-evaluate-edb220ec
             name: tao-run-files
           - emptyDir: {}
             name: tao-run

@@ -9,17 +9,17 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"train","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-train-8033aafd","storage_tier":"A"}'
+    tao-compile/record: '{"action":"train","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-train-66a6a79a","storage_tier":"A"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kueue.x-k8s.io/queue-name: vision
-    tao-compile/id: dino-train-8033aafd
+    tao-compile/id: dino-train-66a6a79a
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: dino-train
-    tao-job: dino-train-8033aafd
-  name: dino-train-8033aafd
+    tao-job: dino-train-66a6a79a
+  name: dino-train-66a6a79a
   namespace: vision
 spec:
   backoffLimit: 0
@@ -33,11 +33,11 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-train-8033aafd
+        tao-compile/id: dino-train-66a6a79a
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-train
-        tao-job: dino-train-8033aafd
+        tao-job: dino-train-66a6a79a
     spec:
       containers:
       - args:
@@ -58,21 +58,25 @@ spec:
         - name: NPROC_PER_NODE
           value: "8"
         - name: MASTER_ADDR
-          value: dino-train-8033aafd-0.dino-train-8033aafd
+          value: dino-train-66a6a79a-0.dino-train-66a6a79a
         - name: MASTER_PORT
           value: "29500"
         - name: NODE_RANK
           valueFrom:
             fieldRef:
               fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
+        - name: TAO_POD_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
         - name: TAO_JOB_ID
-          value: dino-train-8033aafd
+          value: dino-train-66a6a79a
         - name: TAO_RESULTS_DIR
-          value: /workspace/runs/dino-train-8033aafd
+          value: /workspace/runs/dino-train-66a6a79a
         - name: TAO_RESULTS_ROOT
           value: /workspace/runs
         - name: TAO_RUN_ID
-          value: dino-train-8033aafd
+          value: dino-train-66a6a79a
         - name: HF_HOME
           value: /workspace/hf-cache
         image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -90,7 +94,7 @@ spec:
           name: tao-run
         - mountPath: /results
           name: workspace
-          subPath: runs/dino-train-8033aafd
+          subPath: runs/dino-train-66a6a79a
         - mountPath: /dev/shm
           name: dshm
         - mountPath: /workspace
@@ -100,13 +104,13 @@ spec:
       nodeSelector:
         nvidia.com/gpu.product: NVIDIA-H100-80GB-HBM3
       restartPolicy: Never
-      subdomain: dino-train-8033aafd
+      subdomain: dino-train-66a6a79a
       tolerations:
       - key: nvidia.com/gpu
         operator: Exists
       volumes:
       - configMap:
-          name: dino-train-8033aafd
+          name: dino-train-66a6a79a
         name: tao-run-files
       - emptyDir: {}
         name: tao-run

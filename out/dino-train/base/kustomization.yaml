@@ -5,7 +5,7 @@ resources:
 - service.yaml
 - job.yaml
 configMapGenerator:
-- name: dino-train-8033aafd
+- name: dino-train-66a6a79a
   namespace: vision
   files:
   - files/launch.sh
@@ -15,7 +15,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-train-8033aafd
+      tao-compile/id: dino-train-66a6a79a
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: dino-train

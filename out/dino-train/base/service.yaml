@@ -12,14 +12,14 @@ metadata:
     tao-compile/wave: "-1"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: dino-train-8033aafd
+    tao-compile/id: dino-train-66a6a79a
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: dino-train
-  name: dino-train-8033aafd
+  name: dino-train-66a6a79a
   namespace: vision
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
   selector:
-    job-name: dino-train-8033aafd
+    job-name: dino-train-66a6a79a

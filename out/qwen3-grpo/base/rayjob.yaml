@@ -9,20 +9,20 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-a151fd7e/checkpoints","storage_tier":"A"}'
+    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-0d8ed9f0/checkpoints","storage_tier":"A"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kai.scheduler/queue: rl
-    tao-compile/id: qwen3-grpo-a151fd7e
+    tao-compile/id: qwen3-grpo-0d8ed9f0
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-a151fd7e
+  name: qwen3-grpo-0d8ed9f0
   namespace: rl
 spec:
   entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-  jobId: qwen3-grpo-a151fd7e
+  jobId: qwen3-grpo-0d8ed9f0
   preRunningDeadlineSeconds: 86400
   rayClusterSpec:
     headGroupSpec:
@@ -38,7 +38,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-a151fd7e
+            tao-compile/id: qwen3-grpo-0d8ed9f0
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -46,11 +46,11 @@ spec:
           containers:
           - env:
             - name: NRL_K8S_RUN_ID
-              value: qwen3-grpo-a151fd7e
+              value: qwen3-grpo-0d8ed9f0
             - name: TAO_CONFIG_PATH
               value: /etc/tao-run/recipe.yaml
             - name: TAO_RUN_ID
-              value: qwen3-grpo-a151fd7e
+              value: qwen3-grpo-0d8ed9f0
             - name: NCCL_DEBUG
               value: WARN
             - name: HF_HOME
@@ -86,7 +86,7 @@ spec:
           schedulerName: kai-scheduler
           volumes:
           - configMap:
-              name: qwen3-grpo-a151fd7e
+              name: qwen3-grpo-0d8ed9f0
             name: tao-run-files
           - emptyDir:
               medium: Memory
@@ -113,7 +113,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-a151fd7e
+            tao-compile/id: qwen3-grpo-0d8ed9f0
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -123,10 +123,12 @@ spec:
             - |
               ulimit -n 65536
               # NeMo-RL honours cluster.segment_size only if each Ray node names its NVLink domain, and KubeRay does not.
-              domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^ *ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
-              if [ -n "$$domain" ]; then
-                rank=$$(hostname | cksum | cut -d ' ' -f 1)
-                KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$((rank % 1000000000 + 1))}'"
+              domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^[[:space:]]*ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
+              if [[ $$domain == *[1-9A-Fa-f]* ]]; then  # a GPU outside any fabric reports zeros
+                rank=$$(cksum <<<"$$HOSTNAME")
+                KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$(($${rank%% *} % 1000000000 + 1))}'"
+              else
+                echo "tao-compile: nvidia-smi names no NVLink domain, so NeMo-RL cannot place segments on this node" >&2
               fi
               eval "$$KUBERAY_GEN_RAY_START_CMD"
             command:
@@ -174,9 +176,9 @@ spec:
             nvidia.com/gpu.product: NVIDIA-GB300
           resourceClaims:
           - name: compute-domain-channel
-            resourceClaimTemplateName: qwen3-grpo-compute-domain-a151fd7e
+            resourceClaimTemplateName: qwen3-grpo-compute-domain-0d8ed9f0
           - name: roce-channel
-            resourceClaimTemplateName: qwen3-grpo-roce-a151fd7e
+            resourceClaimTemplateName: qwen3-grpo-roce-0d8ed9f0
           schedulerName: kai-scheduler
           tolerations:
           - operator: Exists
@@ -205,7 +207,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-a151fd7e
+            tao-compile/id: qwen3-grpo-0d8ed9f0
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -215,10 +217,12 @@ spec:
             - |
               ulimit -n 65536
               # NeMo-RL honours cluster.segment_size only if each Ray node names its NVLink domain, and KubeRay does not.
-              domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^ *ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
-              if [ -n "$$domain" ]; then
-                rank=$$(hostname | cksum | cut -d ' ' -f 1)
-                KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$((rank % 1000000000 + 1))}'"
+              domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^[[:space:]]*ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
+              if [[ $$domain == *[1-9A-Fa-f]* ]]; then  # a GPU outside any fabric reports zeros
+                rank=$$(cksum <<<"$$HOSTNAME")
+                KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$(($${rank%% *} % 1000000000 + 1))}'"
+              else
+                echo "tao-compile: nvidia-smi names no NVLink domain, so NeMo-RL cannot place segments on this node" >&2
               fi
               eval "$$KUBERAY_GEN_RAY_START_CMD"
             command:
@@ -266,9 +270,9 @@ spec:
             nvidia.com/gpu.product: NVIDIA-GB300
           resourceClaims:
           - name: compute-domain-channel
-            resourceClaimTemplateName: qwen3-grpo-compute-domain-a151fd7e
+            resourceClaimTemplateName: qwen3-grpo-compute-domain-0d8ed9f0
           - name: roce-channel
-            resourceClaimTemplateName: qwen3-grpo-roce-a151fd7e
+            resourceClaimTemplateName: qwen3-grpo-roce-0d8ed9f0
           schedulerName: kai-scheduler
           tolerations:
           - operator: Exists

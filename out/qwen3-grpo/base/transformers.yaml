@@ -4,3 +4,13 @@ templateLabels:
   path: spec/rayClusterSpec/headGroupSpec/template/metadata/labels
 - kind: RayJob
   path: spec/rayClusterSpec/workerGroupSpecs[]/template/metadata/labels
+commonLabels:
+- kind: RayJob
+  path: spec/rayClusterSpec/headGroupSpec/template/metadata/labels
+- kind: RayJob
+  path: spec/rayClusterSpec/workerGroupSpecs[]/template/metadata/labels
+commonAnnotations:
+- kind: RayJob
+  path: spec/rayClusterSpec/headGroupSpec/template/metadata/annotations
+- kind: RayJob
+  path: spec/rayClusterSpec/workerGroupSpecs[]/template/metadata/annotations

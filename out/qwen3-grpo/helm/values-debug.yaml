@@ -8,10 +8,18 @@ objects:
       launch.sh: |
         #!/bin/bash
         set -e
-        set -o pipefail
-        export PYTHONUNBUFFERED=1
-        mkdir -p /mnt/rl-workspace/runs/qwen3-grpo-12811414
-        bash -o pipefail /etc/tao-run/entrypoint.sh 2>&1 | tee -a /mnt/rl-workspace/runs/qwen3-grpo-12811414/driver.log
+        # Copies all output to the file $1. Not a pipe: a process left in the background would keep the job, and its GPUs.
+        keep_log() {
+          mkdir -p "$(dirname "$1")"
+          : >>"$1"
+          exec > >(exec tee -a "$1") 2>&1
+          copier=$!
+          trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
+        }
+
+        keep_log /mnt/rl-workspace/runs/qwen3-grpo-3f4a36f4/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-3f4a36f4
+        bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
           num_prompts_per_step: 64
@@ -60,11 +68,11 @@ objects:
                 gpus_per_node: 4
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-12811414/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-3f4a36f4/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-12811414/logs
+          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-3f4a36f4/logs
         cluster:
           num_nodes: 8
           gpus_per_node: 4
@@ -82,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-12811414
+        tao-compile/id: qwen3-grpo-3f4a36f4
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-12811414
+      name: qwen3-grpo-3f4a36f4
       namespace: rl
   compute-domain-channel:
     apiVersion: resource.nvidia.com/v1beta1
@@ -102,16 +110,16 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-12811414
+        tao-compile/id: qwen3-grpo-3f4a36f4
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-compute-domain-12811414
+      name: qwen3-grpo-compute-domain-3f4a36f4
       namespace: rl
     spec:
       channel:
         resourceClaimTemplate:
-          name: qwen3-grpo-compute-domain-12811414
+          name: qwen3-grpo-compute-domain-3f4a36f4
       numNodes: 0
   roce-channel:
     apiVersion: resource.k8s.io/v1
@@ -127,11 +135,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-12811414
+        tao-compile/id: qwen3-grpo-3f4a36f4
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-roce-12811414
+      name: qwen3-grpo-roce-3f4a36f4
       namespace: rl
     spec:
       spec:
@@ -152,20 +160,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-12811414/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-3f4a36f4/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: qwen3-grpo-12811414
+        tao-compile/id: qwen3-grpo-3f4a36f4
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-12811414
+      name: qwen3-grpo-3f4a36f4
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: qwen3-grpo-12811414
+      jobId: qwen3-grpo-3f4a36f4
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -181,7 +189,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-12811414
+                tao-compile/id: qwen3-grpo-3f4a36f4
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -189,11 +197,11 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: qwen3-grpo-12811414
+                  value: qwen3-grpo-3f4a36f4
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: qwen3-grpo-12811414
+                  value: qwen3-grpo-3f4a36f4
                 - name: NCCL_DEBUG
                   value: INFO
                 - name: PYTHONFAULTHANDLER
@@ -235,7 +243,7 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: qwen3-grpo-12811414
+                  name: qwen3-grpo-3f4a36f4
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
@@ -262,7 +270,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-12811414
+                tao-compile/id: qwen3-grpo-3f4a36f4
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -272,10 +280,12 @@ objects:
                 - |
                   ulimit -n 65536
                   # NeMo-RL honours cluster.segment_size only if each Ray node names its NVLink domain, and KubeRay does not.
-                  domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^ *ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
-                  if [ -n "$$domain" ]; then
-                    rank=$$(hostname | cksum | cut -d ' ' -f 1)
-                    KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$((rank % 1000000000 + 1))}'"
+                  domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^[[:space:]]*ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
+                  if [[ $$domain == *[1-9A-Fa-f]* ]]; then  # a GPU outside any fabric reports zeros
+                    rank=$$(cksum <<<"$$HOSTNAME")
+                    KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$(($${rank%% *} % 1000000000 + 1))}'"
+                  else
+                    echo "tao-compile: nvidia-smi names no NVLink domain, so NeMo-RL cannot place segments on this node" >&2
                   fi
                   eval "$$KUBERAY_GEN_RAY_START_CMD"
                 command:
@@ -329,9 +339,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-12811414
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-3f4a36f4
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-12811414
+                resourceClaimTemplateName: qwen3-grpo-roce-3f4a36f4
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists
@@ -360,7 +370,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-12811414
+                tao-compile/id: qwen3-grpo-3f4a36f4
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -370,10 +380,12 @@ objects:
                 - |
                   ulimit -n 65536
                   # NeMo-RL honours cluster.segment_size only if each Ray node names its NVLink domain, and KubeRay does not.
-                  domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^ *ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
-                  if [ -n "$$domain" ]; then
-                    rank=$$(hostname | cksum | cut -d ' ' -f 1)
-                    KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$((rank % 1000000000 + 1))}'"
+                  domain=$$(nvidia-smi -q 2>/dev/null | sed -n 's/^[[:space:]]*ClusterUUID *: *\([0-9A-Fa-f-]\{8,\}\).*/\1/p' | head -n 1)
+                  if [[ $$domain == *[1-9A-Fa-f]* ]]; then  # a GPU outside any fabric reports zeros
+                    rank=$$(cksum <<<"$$HOSTNAME")
+                    KUBERAY_GEN_RAY_START_CMD+=" --resources='{\"nvlink_domain_$$domain\": 1, \"topo_rank\": $$(($${rank%% *} % 1000000000 + 1))}'"
+                  else
+                    echo "tao-compile: nvidia-smi names no NVLink domain, so NeMo-RL cannot place segments on this node" >&2
                   fi
                   eval "$$KUBERAY_GEN_RAY_START_CMD"
                 command:
@@ -427,9 +439,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-12811414
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-3f4a36f4
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-12811414
+                resourceClaimTemplateName: qwen3-grpo-roce-3f4a36f4
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists

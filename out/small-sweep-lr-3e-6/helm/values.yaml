@@ -8,10 +8,18 @@ objects:
       launch.sh: |
         #!/bin/bash
         set -e
-        set -o pipefail
-        export PYTHONUNBUFFERED=1
-        mkdir -p /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b
-        bash -o pipefail /etc/tao-run/entrypoint.sh 2>&1 | tee -a /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/driver.log
+        # Copies all output to the file $1. Not a pipe: a process left in the background would keep the job, and its GPUs.
+        keep_log() {
+          mkdir -p "$(dirname "$1")"
+          : >>"$1"
+          exec > >(exec tee -a "$1") 2>&1
+          copier=$!
+          trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
+        }
+
+        keep_log /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd
+        bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
           num_prompts_per_step: 64
@@ -60,11 +68,11 @@ objects:
                 gpus_per_node: null
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/logs
+          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/logs
         cluster:
           num_nodes: 1
           gpus_per_node: 8
@@ -82,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: small-sweep-lr-3e-6-a716703b
+        tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-3e-6
-      name: small-sweep-lr-3e-6-a716703b
+      name: small-sweep-lr-3e-6-6e8e4cfd
       namespace: rl
   rayjob:
     apiVersion: ray.io/v1
@@ -99,20 +107,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-3e-6-a716703b/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: small-sweep-lr-3e-6-a716703b
+        tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-3e-6
-      name: small-sweep-lr-3e-6-a716703b
+      name: small-sweep-lr-3e-6-6e8e4cfd
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: small-sweep-lr-3e-6-a716703b
+      jobId: small-sweep-lr-3e-6-6e8e4cfd
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -128,7 +136,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-3e-6-a716703b
+                tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-3e-6
@@ -136,11 +144,11 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: small-sweep-lr-3e-6-a716703b
+                  value: small-sweep-lr-3e-6-6e8e4cfd
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: small-sweep-lr-3e-6-a716703b
+                  value: small-sweep-lr-3e-6-6e8e4cfd
                 - name: NCCL_DEBUG
                   value: WARN
                 - name: HF_HOME
@@ -176,7 +184,7 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: small-sweep-lr-3e-6-a716703b
+                  name: small-sweep-lr-3e-6-6e8e4cfd
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
@@ -200,7 +208,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-3e-6-a716703b
+                tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-3e-6

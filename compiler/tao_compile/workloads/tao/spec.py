@@ -82,17 +82,19 @@ def with_placeholders(spec: Config, values: Mapping[str, str]) -> Config:
     return spec.with_data(data)
 
 
-def spec_text(spec: Config, config_format: str) -> str:
-    if config_format == "yaml":
+def spec_text(spec: Config, action: Action) -> str:
+    if action.config_format == "yaml":
         return to_yaml(spec.data)
     text = json.dumps(spec.data, indent=2, ensure_ascii=False) + "\n"
-    if config_format == "json":
+    if action.config_format == "json":
         return text
     for path, value in leaves(spec.data):
-        if value is None:
+        # In one of TAO's own templates, a null key is one that is not set.
+        if value is None and (action.form != "spec" or type(dig(spec.data, path[:-1])) is list):
             raise refuse(
                 "invalid-value", spec.span(path), f"`{dotted(path)}` is null, which TOML cannot hold", "Remove it."
             )
     import tomli_w
 
-    return tomli_w.dumps(json.loads(text))  # through JSON, so that every key is text
+    # Through JSON, so that every key is text.
+    return tomli_w.dumps(json.loads(text, object_hook=lambda table: {k: v for k, v in table.items() if v is not None}))

@@ -47,7 +47,7 @@ def workload_unit(
     files, setup = supporting_files(sources, action)
     files |= command_file
     if action.args is None:
-        files[spec_name] = spec_text(bound.spec, action.config_format)
+        files[spec_name] = spec_text(bound.spec, action)
         setup += spec_lines(layout, spec_name)
     if inputs.request.resume:
         setup = [*on_rank0([f"require_earlier_run {shlex.quote(layout.results)}"]), *setup]

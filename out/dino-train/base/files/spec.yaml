@@ -23,4 +23,4 @@ train:
   - 6
   - 7
   num_nodes: 2
-results_dir: /workspace/runs/dino-train-8033aafd
+results_dir: /workspace/runs/dino-train-66a6a79a

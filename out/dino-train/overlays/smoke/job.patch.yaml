@@ -9,43 +9,43 @@
   path: /metadata/annotations/kustomize.toolkit.fluxcd.io~1prune
 - op: replace
   path: /metadata/annotations/tao-compile~1record
-  value: '{"action":"train","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-train-3aec6b14","storage_tier":"A"}'
+  value: '{"action":"train","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-train-fec89978","storage_tier":"A"}'
 - op: replace
   path: /metadata/labels/tao-compile~1id
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /metadata/labels/tao-job
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /metadata/name
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: add
   path: /spec/activeDeadlineSeconds
   value: 3600
 - op: replace
   path: /spec/template/metadata/labels/tao-compile~1id
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /spec/template/metadata/labels/tao-job
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /spec/template/spec/containers/0/env/4/value
-  value: dino-train-3aec6b14-0.dino-train-3aec6b14
-- op: replace
-  path: /spec/template/spec/containers/0/env/7/value
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978-0.dino-train-fec89978
 - op: replace
   path: /spec/template/spec/containers/0/env/8/value
-  value: /workspace/runs/dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
-  path: /spec/template/spec/containers/0/env/10/value
-  value: dino-train-3aec6b14
+  path: /spec/template/spec/containers/0/env/9/value
+  value: /workspace/runs/dino-train-fec89978
+- op: replace
+  path: /spec/template/spec/containers/0/env/11/value
+  value: dino-train-fec89978
 - op: replace
   path: /spec/template/spec/containers/0/volumeMounts/2/subPath
-  value: runs/dino-train-3aec6b14
+  value: runs/dino-train-fec89978
 - op: replace
   path: /spec/template/spec/subdomain
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /spec/template/spec/volumes/0/configMap/name
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978

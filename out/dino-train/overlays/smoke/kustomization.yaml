@@ -4,17 +4,16 @@ kind: Kustomization
 resources:
 - "../../base"
 configMapGenerator:
-- name: dino-train-8033aafd
+- name: dino-train-66a6a79a
   namespace: vision
   files:
-  - files/launch.sh
   - files/spec.yaml
   options:
     disableNameSuffixHash: true
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-train-8033aafd
+      tao-compile/id: dino-train-66a6a79a
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: dino-train
@@ -31,12 +30,12 @@ patches:
 - path: configmap.patch.yaml
   target:
     kind: ConfigMap
-    name: dino-train-8033aafd
+    name: dino-train-66a6a79a
 - path: service.patch.yaml
   target:
     kind: Service
-    name: dino-train-8033aafd
+    name: dino-train-66a6a79a
 - path: job.patch.yaml
   target:
     kind: Job
-    name: dino-train-8033aafd
+    name: dino-train-66a6a79a

@@ -9,10 +9,10 @@
   path: /metadata/annotations/kustomize.toolkit.fluxcd.io~1prune
 - op: replace
   path: /metadata/labels/tao-compile~1id
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /metadata/name
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978
 - op: replace
   path: /spec/selector/job-name
-  value: dino-train-3aec6b14
+  value: dino-train-fec89978

@@ -1,10 +1,10 @@
 # Written by tao-compile. Change the inputs and build again; edits here are lost.
 - op: replace
   path: /metadata/labels/tao-compile~1id
-  value: qwen3-grpo-12811414
+  value: qwen3-grpo-3f4a36f4
 - op: replace
   path: /metadata/name
-  value: qwen3-grpo-compute-domain-12811414
+  value: qwen3-grpo-compute-domain-3f4a36f4
 - op: replace
   path: /spec/channel/resourceClaimTemplate/name
-  value: qwen3-grpo-compute-domain-12811414
+  value: qwen3-grpo-compute-domain-3f4a36f4

@@ -23,4 +23,4 @@ train:
   - 6
   - 7
   num_nodes: 2
-results_dir: /workspace/runs/dino-train-3aec6b14
+results_dir: /workspace/runs/dino-train-fec89978
