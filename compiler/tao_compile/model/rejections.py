@@ -39,7 +39,7 @@ _RENAMED = {"clusters": "kuberay"}
 class _Retyped(str):
     """A key that YAML read as a number, a boolean or null."""
 
-    key: object
+    key: Any
 
 
 def _text_key(key: object) -> str:
