@@ -21,6 +21,11 @@ def choose(name: object, known: Iterable[object], shown: int = 16) -> str:
     return f"Choose one of: {', '.join(choices[:shown])}{', ...' if len(choices) > shown else '.'}"
 
 
+def meant_name(fix: str) -> str | None:
+    """The name that a fix suggests in place of a misspelt one."""
+    return fix.split("`")[1] if fix.startswith(("Did you mean `", "Rename it to `")) else None
+
+
 def within_edits(first: str, second: str, edits: int) -> bool:
     """Whether so many insertions, deletions, replacements or swaps of neighbours turn one into the other."""
     if abs(len(first) - len(second)) > edits:

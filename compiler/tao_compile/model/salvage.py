@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tao_compile.diagnostics import Diagnostic, Refusal, Span
+from tao_compile.diagnostics.hints import meant_name
 from tao_compile.model.schema import Locate
 from tao_compile.source.config import Config, Layer
 from tao_compile.source.document import Document
@@ -42,7 +43,7 @@ class Salvage:
         if value is ABSENT or not path:
             return config
         data = put(config.data, path, ABSENT)
-        meant = (*path[:-1], fault.fix.split("`")[1]) if fault.rule == "unknown-key" and "`" in fault.fix else None
+        meant = (*path[:-1], name) if fault.rule == "unknown-key" and (name := meant_name(fault.fix)) else None
         if meant is None or dig(data, meant) is not None:
             self.dropped.append(path)
             return config.with_data(data)
