@@ -37,6 +37,8 @@ def write(project, file, text):
             "infra.yaml",
             f"{INFRA}podTemplate:\n spec:\n  containers:\n  - env:\n    - name: NGC_KEY\n      value: {SECRET}\n",
         ),
+        ("infra.yaml", f"{INFRA}launch: {{env: {{DASHBOARD_TOKEN: {SECRET}}}}}\n"),
+        ("infra.yaml", f"{INFRA}launch: {{env: {{DB_PASS: {SECRET}}}}}\n"),
         script(f"export HF_TOKEN={SECRET}"),
         script(f'WANDB_API_KEY="{SECRET}" python prepare.py'),
         script(f"hf auth login --token {SECRET}"),
@@ -49,7 +51,7 @@ def write(project, file, text):
         ("bundle.json", json.dumps(ARGS | {"args": ["--password", SECRET]}, indent=1)),
         ("bundle.json", json.dumps(ARGS | {"args": [], "execution": {"environment": {"HF_TOKEN": SECRET}}}, indent=1)),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_a_credential_is_one_error_at_its_line_and_is_never_shown(project, file, text):
     arguments = write(project, file, text)
@@ -63,6 +65,14 @@ def test_a_credential_is_one_error_at_its_line_and_is_never_shown(project, file,
 def test_a_credential_in_an_argument_is_not_shown(project):
     shown = project.run("check", "grpo.yaml", f"+judge.api_key={SECRET}", "--infra", "infra.yaml", status=1).output
     assert "${oc.env:API_KEY}" in shown and SECRET not in shown
+
+
+@pytest.mark.parametrize(
+    "launch", [f"env: {{wandb_key: {SECRET}, a-b: c}}", f"secretEnv: {{HF_TOKEN: {{name: hub, value: {SECRET}}}}}"]
+)
+def test_another_fault_on_its_line_does_not_show_a_credential(project, launch):
+    arguments = write(project, "infra.yaml", f"{INFRA}launch:\n  {launch}\n")
+    assert SECRET not in project.run("check", *arguments, status=1).output
 
 
 def test_a_credential_that_is_reached_by_interpolation_is_found(project):
@@ -88,9 +98,16 @@ def test_a_credential_that_is_reached_by_interpolation_is_found(project):
         ),
         script('export HF_TOKEN="$(cat /run/token)" WANDB_API_KEY=$KEY NGC_KEY=\\${NGC_KEY:-}'),
         script("python -c \"login(token=token, api_key=os.environ['KEY'])\" --token-file /run/token"),
+        ("grpo.yaml", GRPO + "data: {s3_key: sets/train.jsonl, wandb_key: reward, eos_token: special_token_12}\n"),
+        (
+            "infra.yaml",
+            INFRA + "annotations: {example.com/inject-hf-token: secret/data/hf, tls-secret: s3credentials}\n",
+        ),
+        ("infra.yaml", INFRA + "launch: {env: {SSH_PRIVATE_KEY: id_ed25519, OPENAI_API_KEY: sk-no-key-required}}\n"),
+        script('echo "WANDB_API_KEY=missing; pass --api-key VALUE"'),
         script('git clone "https://me:$GIT_TOKEN@example.com/code"'),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_references_placeholders_and_ordinary_keys_are_not_credentials(project, file, text):
     assert project.check(*write(project, file, text)) == []

@@ -7,7 +7,8 @@ from tao_compile.diagnostics import Diagnostic, Span
 
 _NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|(?-i:[A-Z0-9]_(?:KEY|PASS|PWD|PAT|AUTH))"
-    r"|(?:api|access|secret|private|encryption|license|account)[-_]?key(?:_id)?)"
+    r"|(?:api|access|secret|private|encryption|license|account|signing|auth|hf|huggingface|hub|wandb|ngc|nvidia|openai"
+    r"|anthropic|github|gh|gitlab|slack|mlflow|comet|clearml|aws|s3)[-_]?key(?:[-_]?id)?|[-_](?:pass|pwd))"
 )
 _VALUE = r"""(?:"(?P<double>(?:\\.|[^"\\])*+)|'(?P<single>(?:''|[^'])*+)|(?P<plain>%s))"""
 _WORD = _VALUE % r"[^\s\"';&|]+"
@@ -18,6 +19,7 @@ _NAMED = (
     rf"(?<![\w-])--[\w-]{{0,40}}?{_NAME}[ \t]+{_WORD}",
     rf"""{_NAME}["']?,[ \t]*+["']?value["']?:[ \t]*+{_SCALAR}""",
     rf"""value["']?:[ \t]*+{_SCALAR}["']?,[ \t]*+["']?name["']?:[ \t]*+["']?\w{{0,60}}?{_NAME}\b""",
+    rf"""{_NAME}["']?:[ \t]*+\{{[^{{}}]{{0,200}}?\bvalue["']?:[ \t]*+{_SCALAR}""",
     r"\bwandb login[ \t]+(?P<plain>[^\s-]\S*)",
 )
 # The variable's name is on another line, so any value that could be a credential is hidden.

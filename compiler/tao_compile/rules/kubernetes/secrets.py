@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-# The last word of a name, and the words before it that make it a credential's. `pad_token` and `output_key` are not.
+# The last word of a name, and the words before it that make it a credential's. `output_key` is not one.
 _SERVICES = "hf huggingface hub wandb ngc nvidia openai anthropic github gh gitlab slack mlflow comet clearml aws s3"
 _QUALIFIERS = {
     "key": {
@@ -18,10 +18,14 @@ _QUALIFIERS = {
     "secret": {"client", "api", "app", "jwt", "webhook", "signing", "oauth", "shared", "key"},
 }
 _ALONE = {"password", "passwd", "passphrase", "apikey", "secretkey", "accesskey", "authtoken"}
+_IF_RANDOM = {"token", "secret", "pass", "pwd"}  # `pad_token` and `tls_secret` are not, so the value must look like one
+_FILE = r"[a-z0-9_.-]++(/[a-z0-9_.-]*+)+|[\w.-]+\.(json|jsonl|txt|pem|key|env|yaml|csv|parquet)|id_(rsa|ecdsa|ed25519)"
 _PLACEHOLDERS = {
     *("tlt_encode", "nvidia_tao", "nvidia_tlt", "dummy", "dummy_key"),  # public, in TAO's and NeMo-RL's own files
     *("empty", "none", "null", "true", "false", "unset", "unused", "changeme", "redacted", "placeholder", "todo"),
+    *("always", "never", "missing", "value", "token", "test", "local", "token_abc123"),  # the last is vLLM's example
 }
+_STAND_INS = ("dummy", "fake", "your_", "xxx", "***", "not_", "no_", "sk_no_")
 _PREFIXES = (
     "hf_",
     "nvapi-",
@@ -48,23 +52,33 @@ _CARRIED = (
     r"|(?i:authorization: *(?:bearer|basic|token) +|x-api-key: *)([\w.~+/=-]+)"
     r"|\bwandb login +(?:--\w+ +)*(\w{20,})"
 )
-_HINTS = ("key", "token", "secret", "passw", "passphrase")
+_HINTS = ("key", "token", "secret", "pass", "pwd")
+
+
+def _last_words(name: str) -> tuple[str, str]:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("-", "_").replace(".", "_").split("_")
+    *_, before, last = ["", *(words[:-1] if words[-3:] == ["access", "key", "id"] else words)]
+    return before, last
 
 
 @lru_cache(maxsize=8192)
 def names_credential(name: object) -> bool:
-    text = str(name)
-    if not any(hint in text.lower() for hint in _HINTS):
+    """Whether it may. `is_literal` looks at the value."""
+    if not any(hint in str(name).lower() for hint in _HINTS):
         return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", text).lower().replace("-", "_").replace(".", "_").split("_")
-    *_, before, last = ["", *(words[:-1] if words[-3:] == ["access", "key", "id"] else words)]
-    return last in _ALONE or before in _QUALIFIERS.get(last, ()) or (text.lower().lstrip("-") == "token")
+    before, last = _last_words(str(name))
+    return last in _ALONE or last in _IF_RANDOM or before in _QUALIFIERS.get(last, ())
+
+
+def _looks_random(value: str) -> bool:
+    runs = re.findall("[A-Za-z0-9]{16,}", value) if " " not in value else ()
+    return any(2 <= sum(map(str.isdigit, run)) < len(run) for run in runs)
 
 
 def is_literal(name: str, value: str) -> bool:
     """Whether this could be the credential itself, rather than a reference to it, a path, a placeholder or prose."""
     plain = value.lower().replace("-", "_")
-    if len(value) < 4 or plain in _PLACEHOLDERS or plain.startswith(("dummy", "your_", "xxx", "***", "not_", "no_")):
+    if len(value) < 4 or plain in _PLACEHOLDERS or plain.startswith(_STAND_INS):
         return False
     if (
         value.startswith(("$", "\\$", "`", "/", "./", "~/", "<", "{", "[", "--", "???"))
@@ -72,8 +86,13 @@ def is_literal(name: str, value: str) -> bool:
         or "$(" in value
     ):
         return False
-    if name.lower().lstrip("-") == "token":  # by itself it may as well be a word of a vocabulary
-        return len(value) >= 16 and value.isascii() and " " not in value and any(map(str.isdigit, value))
+    before, last = _last_words(name)
+    if last in _IF_RANDOM and before not in _QUALIFIERS.get(last, ()):
+        return _looks_random(value) or (last == "token" and re.fullmatch("[0-9a-f-]{32,}", value) is not None)
+    if name and last not in _ALONE and re.fullmatch(_FILE, value):
+        return False
+    if before in _SERVICES.split() and last == "key" and len(value) < 20 and re.fullmatch("[a-z_-]+", value):
+        return False  # a column or a metric: no service gives out such a key
     is_variable = value.isupper() and names_credential(value)
     return not is_variable and value.count(" ") < 3
 
