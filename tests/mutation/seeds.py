@@ -25,6 +25,12 @@ spec:
     - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: a}}}
   initContainers:
     - {name: warm, image: example.com/warm:1, command: [warm], volumeMounts: [{name: scratch, mountPath: /s}]}
+    - name: exporter
+      restartPolicy: Always
+      image: example.com/exporter:1
+      ports: [{containerPort: 9400, name: metrics, protocol: TCP}]
+      readinessProbe: {httpGet: {port: metrics, path: /, scheme: HTTP}, periodSeconds: 5}
+      livenessProbe: {tcpSocket: {port: 9400}, successThreshold: 1}
   containers:
     - name: main
       imagePullPolicy: IfNotPresent
@@ -35,11 +41,8 @@ spec:
       volumeMounts: [{name: scratch, mountPath: /scratch, subPath: a/b}, {name: certs, mountPath: /certs}]
       securityContext: {runAsUser: 1000, allowPrivilegeEscalation: false}
       lifecycle: {preStop: {exec: {command: [sync]}}}
-    - name: exporter
-      image: example.com/exporter:1
-      ports: [{containerPort: 9400, name: metrics, protocol: TCP}]
-      readinessProbe: {httpGet: {port: metrics, path: /, scheme: HTTP}, periodSeconds: 5}
-      livenessProbe: {tcpSocket: {port: 9400}, successThreshold: 1}
+    - name: helper
+      image: example.com/helper:1
       resources: {requests: {cpu: 100m}, limits: {cpu: 1, memory: 1Gi, hugepages-2Mi: 4Mi}}
   volumes:
     - {name: scratch, emptyDir: {}}

@@ -121,6 +121,12 @@ def pod_span(plan: Plan, group: PodGroup, key: Key = (), *, of_key: bool = False
     return span or infra.span((*group.origin, *path) if group.origin else "profile")
 
 
+def place_for(config: Config, key: str) -> Span:
+    """The place of a key that should be set. Where it is absent, the caret is on another, so the label says so."""
+    span = config.span(key)
+    return span if config.get(key) is not None else span.saying(f"no `{key}` here")
+
+
 def group_span(plan: Plan, group: PodGroup, *key: str) -> Span:
     """The place of one of a Ray group's own fields, such as `replicas`."""
     return plan.infra.span((*group.origin[:-1], *key)) if group.origin else plan.infra.span("profile")

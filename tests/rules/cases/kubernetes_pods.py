@@ -45,9 +45,31 @@ CASES = [
     added(
         "duplicate-entry", "podTemplate:\n  spec:\n    volumes:\n    - {name: a, emptyDir: {}}\n    - {name: a}", **TAO
     ),
+    edited("image-not-pinned", "train:1", "train:latest", INFRA, **WARNS),
+    edited("image-not-pinned", "example.com/train:1", "example.com:5000/train", INFRA, **TAO, **WARNS),
+    added(
+        "claim-listed-twice",
+        "podTemplate: {spec: {volumes: [{name: data, persistentVolumeClaim: {claimName: workspace}}]}}",
+        says="name `workspace`",
+        **WARNS,
+    ),
+    added("container-unknown", "podTemplate: {spec: {containers: [{name: trainer, env: [{name: A}]}]}}", says="`main`"),
+    added("sidecar-blocks-job", "podTemplate: {spec: {containers: [{name: logs, image: logs:1}]}}", **TAO, **WARNS),
+    added(
+        "sidecar-blocks-job",
+        "podTemplate: {spec: {containers: [{name: board, command: [board], ports: [{containerPort: 6006}]}]}}",
+        **TAO,
+    ),
+    added(
+        "invalid-label",
+        "podTemplate: {metadata: {annotations: {'1': a}}}",
+        arguments=("--infra", "infra.yaml", "--dev-pod", "--user", "me"),
+        says="Kustomize",
+    ),
     added("restart-policy", "podTemplate: {spec: {restartPolicy: Always}}", **TAO),
     beside("host-network-dns", POD, "hostNetwork: true", **WARNS),
     edited("invalid-resource", "memory: 200Gi", "memory: 200m", says="1Mi"),
+    edited("invalid-resource", "cpu: 64", "example.com/nic: 9E", says="this many"),
     edited("invalid-resource", "cpu: 64", "cpu: 64, gpu: 4", says="`nvidia.com/gpu`"),
     edited("invalid-resource", "cpu: 64", "cpu: 64, example.com/nic: 0.5", says="whole"),
     beside("claim-unused", POD, "resourceClaims: [{name: roce-channel}]", **WARNS),

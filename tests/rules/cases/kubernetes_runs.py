@@ -53,6 +53,8 @@ CASES = [
     added("megatron-cache-not-shared", "launch: {env: {HF_HOME: /tmp/hf}}", also={"grpo.yaml": MEGATRON}),
     added("code-not-mounted", "launch: {codeSource: lustre, codePath: /opt/code}", says="/mnt/work"),
     added("code-shadowed", "launch: {codeSource: image, codePath: /mnt/work/code}", **WARNS),
+    edited("code-shadowed", "/mnt/work", "/opt/nemo-rl", INFRA, at=("infra.yaml", 1), **WARNS),
+    edited("results-on-host-path", "kind: pvc, pvcName: workspace", "hostPath: /data", INFRA, **WARNS),
     edited(
         "driver-log-lost",
         WORKSPACE,

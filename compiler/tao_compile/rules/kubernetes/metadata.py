@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tao_compile.diagnostics import Span
+from tao_compile.model.schema import schema
 from tao_compile.names import LABEL, RAY_CLUSTER, dns_name
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.rules.finding import Finding, Findings
@@ -38,6 +39,10 @@ def _in_template(unit: Unit, group: PodGroup) -> Faults:
     yield from check_labels(own, ("metadata", "labels"))
     yield from _check_annotations(metadata(group, "annotations"), ("metadata", "annotations"))
     yield from check_labels(group.template["spec"].get("nodeSelector", {}), ("spec", "nodeSelector"))
+    for key in metadata(group, "annotations") if unit.kind == "Pod" else ():  # these are the object's own
+        if not schema("infra").accepts({"annotations": {key: ""}}):
+            message = "Kustomize fails on a Pod's annotation whose key is like a number, a boolean or null"
+            yield Fault(("metadata", "annotations", key), message, "Rename it.", of_key=True)
     for key in sorted(own.keys() & _JOB_LABELS) if unit.kind in ("Job", "JobSet") else ():
         yield Fault(("metadata", "labels", key), f"`{key}` is the Job controller's label", "Rename it.", of_key=True)
 

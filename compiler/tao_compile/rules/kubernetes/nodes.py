@@ -12,7 +12,7 @@ from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.faults import MAIN, Fault, Faults, in_pods, pod_kinds
 from tao_compile.rules.kubernetes.resources import largest_request, requested
 from tao_compile.rules.kubernetes.selector_fields import REQUIRED, satisfies
-from tao_compile.rules.places import group_span, pod_span
+from tao_compile.rules.places import group_span, place_for, pod_span
 from tao_compile.values import Json, dig
 
 _ARCHITECTURE = "kubernetes.io/arch"
@@ -211,7 +211,7 @@ def profile_missing(plan: Plan) -> Findings:
     if not plan.profile.name and any(group.gpus and not group.origin for _, group in plan.groups()):
         message = "there is no profile, so nothing checks that a node can hold these pods"
         fix = "Set `profile:` in the infra file. `tao-compile profiles` lists them."
-        yield Finding(message, fix, (plan.infra.span("profile"),), "warning")
+        yield Finding(message, fix, (place_for(plan.infra, "profile"),), "warning")
 
 
 RULES = (

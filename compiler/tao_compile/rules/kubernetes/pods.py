@@ -1,16 +1,16 @@
 """What Kubernetes requires of a Pod, but does not check in a template inside a custom resource."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import itemgetter
 from typing import Any
 
 from tao_compile.diagnostics.hints import choose
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.rules.finding import Finding, Findings
-from tao_compile.rules.kubernetes.faults import Fault, Faults, containers, in_pods, pod_kinds
+from tao_compile.rules.kubernetes.faults import MAIN, Fault, Faults, containers, in_pods, pod_kinds
 from tao_compile.rules.kubernetes.forms import faults_in
 from tao_compile.rules.kubernetes.pod_fields import POD
-from tao_compile.rules.places import pod_span
+from tao_compile.rules.places import place_for, pod_span
 from tao_compile.values import Json, KeyPath, dig
 
 _name = itemgetter("name")
@@ -38,10 +38,26 @@ def image_missing(plan: Plan) -> Findings:
     for _, group in pod_kinds(plan):
         for path, container in containers(group):
             if "image" not in container:
-                yield Finding("no image is set", "Add `image:` to the infra file.", (plan.infra.span("image"),))
+                yield Finding("no image is set", "Add `image:` to the infra file.", (place_for(plan.infra, "image"),))
             elif not container["image"]:
                 at = pod_span(plan, group, (*path, "image"))
                 yield Finding("the image is empty", "Name an image, or remove the key to get the infra's.", (at,))
+
+
+def _unpinned(unit: Unit, group: PodGroup) -> Faults:
+    image = group.main.get("image", "") if group.gpus and group.role != "service" else ""
+    name, colon, tag = image.rpartition("/")[2].partition(":")
+    if name and (not colon or tag == "latest"):
+        message = "this image is `latest`, so pods that start at different times may run different code"
+        yield Fault((*MAIN, "image"), message, "Name a release's tag, or a digest: `@sha256:...`.", severity="warning")
+
+
+def image_not_pinned(plan: Plan) -> Findings:
+    """With the tag `latest`, or none, each pod pulls whatever is newest, which may not be what was reviewed.
+
+    Other tags can move too, but only the registry knows that.
+    """
+    return in_pods(plan, _unpinned)
 
 
 def invalid_pod_field(plan: Plan) -> Findings:
@@ -90,6 +106,72 @@ def _duplicates(unit: Unit, group: PodGroup) -> Faults:
 def duplicate_entry(plan: Plan) -> Findings:
     """A variable, volume, mount path, port, claim or container is listed twice. A server-side apply refuses that."""
     return in_pods(plan, _duplicates)
+
+
+def _claims_twice(unit: Unit, group: PodGroup) -> Faults:
+    first: dict[str, str] = {}
+    for index, volume in enumerate(group.template["spec"].get("volumes", ())):
+        claim = dig(volume, "persistentVolumeClaim.claimName")
+        if claim and (other := first.setdefault(claim, volume["name"])) != volume["name"]:
+            at = ("spec", "volumes", index, "persistentVolumeClaim", "claimName")
+            fix = f"Remove this volume, and name `{other}` in its mounts. A mount can have `readOnly` and `subPath`."
+            yield Fault(
+                at, f"the pod already has the claim `{claim}`, as the volume `{other}`", fix, severity="warning"
+            )
+
+
+def claim_listed_twice(plan: Plan) -> Findings:
+    """With one claim under two names in `volumes`, a pod can stay in ContainerCreating, and hold its GPUs.
+
+    The `workspace` is a volume of every pod. It depends on the kubelet and the kind of volume, so this is a warning.
+    """
+    return in_pods(plan, _claims_twice)
+
+
+def _added_containers(plan: Plan, group: PodGroup) -> Iterator[tuple[KeyPath, Json]]:
+    """The entries of `podTemplate` that matched none of the pod's containers, as they were written."""
+    for entry in plan.infra.get("podTemplate.spec.containers", ()) if group.role != "service" else ():
+        for index, container in enumerate(group.template["spec"]["containers"]):
+            if index and container in (entry, {"image": plan.infra.get("image")} | entry):
+                yield ("spec", "containers", index, "name"), entry
+
+
+def _has_nothing_to_run(entry: Json) -> bool:
+    return not entry.keys() & {"image", "command", "args"}
+
+
+def container_unknown(plan: Plan) -> Findings:
+    """A `podTemplate` container whose name is not in the pod is added to it, and changes nothing in the first one.
+
+    Without an image or a command of its own, it was meant to. `main` is the first container of every pod.
+    """
+
+    def unknown(unit: Unit, group: PodGroup) -> Faults:
+        for path, entry in _added_containers(plan, group):
+            if _has_nothing_to_run(entry):
+                message = f"not every pod has a container `{entry['name']}`, so this adds one, with nothing to run"
+                fix = "Name it `main`, `ray-head` or `ray-worker` to change that container; or give it an `image`."
+                yield Fault(path, message, fix)
+
+    return in_pods(plan, unknown)
+
+
+def sidecar_blocks_job(plan: Plan) -> Findings:
+    """A Job's pod ends when all its `containers` have, so one that keeps running holds the GPUs after training.
+
+    An init container with `restartPolicy: Always` runs alongside too, and is stopped at the end. A container that has
+    ports or probes is a server, and an error. Any other may end by itself, and is a warning.
+    """
+
+    def blocking(unit: Unit, group: PodGroup) -> Faults:
+        for path, entry in _added_containers(plan, group) if unit.kind in ("Job", "JobSet") else ():
+            if not _has_nothing_to_run(entry):
+                message = f"the run does not end, or free its GPUs, until the container `{entry['name']}` does"
+                fix = "Move it to `initContainers`, with `restartPolicy: Always`."
+                serves = entry.keys() & {"ports", "livenessProbe", "readinessProbe"}
+                yield Fault(path, message, fix, severity="error" if serves else "warning")
+
+    return in_pods(plan, blocking)
 
 
 def _unmatched_mounts(unit: Unit, group: PodGroup) -> Faults:
@@ -150,4 +232,15 @@ def host_network_dns(plan: Plan) -> Findings:
     return in_pods(plan, _host_dns)
 
 
-RULES = (image_missing, invalid_pod_field, duplicate_entry, mount_without_volume, restart_policy, host_network_dns)
+RULES = (
+    image_missing,
+    image_not_pinned,
+    invalid_pod_field,
+    duplicate_entry,
+    claim_listed_twice,
+    container_unknown,
+    sidecar_blocks_job,
+    mount_without_volume,
+    restart_policy,
+    host_network_dns,
+)

@@ -76,6 +76,8 @@ def _size_fault(name: str, size: str | float, sizes: Json, at: KeyPath) -> Fault
         close = "nvidia.com/gpu" if "gpu" in name.lower() else nearest(name, _SHARED)
         fix = f"Did you mean `{close}`?" if close else "A device's name has a domain, as `nvidia.com/gpu` does."
         return Fault(at, f"`{name}` is not the name of a resource", fix, of_key=True)
+    elif amount(size) >= 2**53:
+        return Fault(at, f"Kubernetes cannot count this many `{name}` devices", "Ask for as many as one pod uses.")
     elif not amount(size).is_integer():
         return Fault(at, f"`{name}` comes in whole devices", f"Ask for {int(amount(size)) + 1}.")
     return None

@@ -7,7 +7,7 @@ from tao_compile.rules.kubernetes.faults import Fault, Faults, in_pods, metadata
 from tao_compile.rules.kubernetes.forms import SUBDOMAIN
 from tao_compile.rules.kubernetes.kuberay import cluster_span, ray_units
 from tao_compile.rules.kubernetes.nodes import pods_span
-from tao_compile.rules.places import group_span, metadata_span, pod_span
+from tao_compile.rules.places import group_span, metadata_span, place_for, pod_span
 
 KAI_TOPOLOGY = "kai.scheduler/topology"
 PODSET = "kueue.x-k8s.io/podset"
@@ -37,9 +37,8 @@ def no_gang_scheduler(plan: Plan) -> Findings:
         if sum(group.pods for group in groups) > 1 and not is_gang and unit.role != "probe":
             message = "several GPU pods start without a gang scheduler, so a partial start holds GPUs"
             fix = "Set `scheduler: {kind: kai, queue: NAME}`, or `kueue` or `volcano`."
-            yield Finding(
-                message, fix, (plan.infra.span("scheduler.kind"), pods_span(plan, unit, groups[0])), "warning"
-            )
+            places = (place_for(plan.infra, "scheduler.kind"), pods_span(plan, unit, groups[0]))
+            yield Finding(message, fix, places, "warning")
             return
 
 

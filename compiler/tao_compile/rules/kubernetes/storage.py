@@ -4,7 +4,7 @@ from tao_compile.model.storage import Volume, storage_of
 from tao_compile.plan import Plan, PodGroup
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.faults import MAIN, pod_kinds, variable
-from tao_compile.rules.places import mount_of, pod_span
+from tao_compile.rules.places import mount_of, place_for, pod_span
 from tao_compile.values import Json, dig
 
 _POD_LOCAL = {"emptyDir", "ephemeral", "configMap", "secret", "projected", "downwardAPI", "image", "gitRepo"}
@@ -56,6 +56,24 @@ def results_not_kept(plan: Plan) -> Findings:
             if folder := storage_of(plan.infra).results_folder(""):
                 fix = f"Leave this path relative, or put it under `{folder.volume.mount_path}`, writable in every pod."
             yield Finding(f"{output.what} go to `{output.path}`, {reason}", fix, (output.at,))
+
+
+def results_on_host_path(plan: Plan) -> Findings:
+    """A `hostPath` is each node's own folder, so a checkpoint's shards end up on as many disks as there are nodes.
+
+    If every node mounts one shared file system there, ignore this rule.
+    """
+    is_one_node = plan.profile.name and not plan.profile.gpus  # kind or minikube
+    if is_one_node or sum(group.pods for group in plan.trainer.groups) < 2:
+        return
+    for output, group in ((output, group) for output in plan.outputs for group in _trainers(plan)):
+        _, volume = mount_of(group, output.path) or ({}, {})
+        if "hostPath" in volume and not output.uploaded:
+            at = ("spec", "volumes", group.template["spec"]["volumes"].index(volume), "hostPath", "path")
+            message = f"{output.what} go to a `hostPath`, where pods on different nodes may not see each other's files"
+            fix = "Use a `ReadWriteMany` claim; or ignore this rule, if all nodes share that folder."
+            yield Finding(message, fix, (pod_span(plan, group, at),), "warning")
+            return
 
 
 def _volumes(plan: Plan) -> dict[str, Volume]:
@@ -168,13 +186,14 @@ def code_not_mounted(plan: Plan) -> Findings:
 
 
 def code_shadowed(plan: Plan) -> Findings:
-    """With `launch.codeSource: image`, a volume over the code means that what runs is not what was reviewed."""
+    """The code comes from the image by default. With a volume over it, what runs is not what was reviewed."""
     path = plan.infra.get("launch.codePath", "/opt/nemo-rl")
-    for group in _trainers(plan) if plan.entrypoint and plan.infra.get("launch.codeSource") == "image" else ():
+    from_image = plan.infra.get("launch.codeSource", "image" if plan.main.upload is None else "upload") == "image"
+    for group in _trainers(plan) if plan.entrypoint and from_image else ():
         if _is_persistent((mount_of(group, path) or ({}, {}))[1]):
             message = f"the code should come from the image, but a volume covers `{path}`"
             fix = "Remove that mount; or say that you mean it, with `codeSource: lustre`."
-            yield Finding(message, fix, (plan.infra.span("launch.codeSource"),), "warning")
+            yield Finding(message, fix, (place_for(plan.infra, "launch.codeSource"),), "warning")
             return
 
 
@@ -193,11 +212,12 @@ def driver_log_lost(plan: Plan) -> Findings:
     )
     if not (has_collector or keeps_own or any(results_not_kept(plan))):
         message = "the driver's log is deleted with the cluster, as soon as the job ends"
-        yield Finding(message, f"{_ADD_WORKSPACE}.", (plan.infra.span("workspace"),), "warning")
+        yield Finding(message, f"{_ADD_WORKSPACE}.", (place_for(plan.infra, "workspace"),), "warning")
 
 
 RULES = (
     results_not_kept,
+    results_on_host_path,
     mount_collision,
     access_mode,
     megatron_cache_not_shared,
