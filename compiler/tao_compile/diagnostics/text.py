@@ -51,7 +51,7 @@ def _one(diagnostic: Diagnostic) -> str:
     lines = [
         f"{heading}: {click.style(printable(diagnostic.message), bold=True)}",
         f"{indent}{_blue('-->')} {printable(at.place)}",
-        _blue(f"{indent} |"),
+        *([_blue(f"{indent} |")] if at.text else []),
         *_source(at, "^", colour, gutter),
     ]
     for before, span in zip((at, *related), related, strict=False):

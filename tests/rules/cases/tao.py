@@ -55,6 +55,8 @@ def skilled(rule, text, fix, **more):
 
 CASES = [
     added("value-needed", "  pretrained_model_path: ???  # <-\nexport: {checkpoint: '???'}\n", (": ???", ": null")),
+    whole("misspelt-command", "tao: {model: dinoo}  # <-\n", ("dinoo", "dino"), severity="warning", says="`dino`"),
+    whole("misspelt-command", "tao: {model: own_net, action: trian}  # <-\n", ("trian", "train"), severity="warning"),
     added("interval-exceeds-epochs", "  validation_interval: 20  # <-\n", ("20", "12"), says="12 or less"),
     added(
         "resume-checkpoint-suffix", "  resume_training_checkpoint_path: /mnt/work/last  # <-\n", ("last", "last.pth")

@@ -1,5 +1,6 @@
 """What TAO checks in a spec only once the pod has its GPUs."""
 
+from tao_compile.diagnostics.hints import misspelling_of
 from tao_compile.model.action import Action
 from tao_compile.model.nodes import whole
 from tao_compile.plan import Plan
@@ -8,7 +9,13 @@ from tao_compile.values import MISSING, KeyPath, dig, dotted, leaves
 
 TRAINS = ("train", "distill", "retrain")
 _DATASETS = {"train": ("train", "val"), "evaluate": ("test",), "inference": ("infer",)}
-
+_ACTIONS = "convert dataset_convert distill evaluate export gen_trt_engine inference prune quantize retrain train"
+_NETWORKS = (
+    "action_recognition bevfusion centerpose classification_pyt clip codetr deformable_detr depth_net dino dinov3 "
+    "grounding_dino mae mal mask2former mask_grounding_dino ml_recog nvdinov2 ocdnet ocrnet oneformer "
+    "optical_inspection pointpillars pose_classification re_identification rtdetr segformer sparse4d video_clip "
+    "visual_changenet"
+)
 _DINO_DEFAULTS = {"model.num_select": 300, "model.num_queries": 300, "dataset.num_classes": 91}
 
 
@@ -36,6 +43,20 @@ def is_read(plan: Plan, action: str, path: KeyPath) -> bool:
     if _is_split(path):
         return not is_other_split(action, path)
     return path[0] == action or (action in TRAINS and path[0] in ("train", "model", "dataset"))
+
+
+def misspelt_command(plan: Plan) -> Findings:
+    """`tao.model` and `tao.action` make the command, so a slip in either fails once the pods have their GPUs.
+
+    An image may have more models and actions than are known here. Only a name that is very like a known one draws
+    this warning.
+    """
+    if not (action := plan.action) or action.form != "spec" or action.skill or "command" in action.settings.data:
+        return
+    for key, name, known in (("model", action.network, _NETWORKS.split()), ("action", action.name, _ACTIONS.split())):
+        if name not in known and (meant := misspelling_of(name, known)):
+            message = f"`{name}` is very like TAO's {key} `{meant}`"
+            yield Finding(message, f"Did you mean `{meant}`?", (action.settings.span(key),), "warning")
 
 
 def value_needed(plan: Plan) -> Findings:
@@ -128,6 +149,7 @@ def dino_feature_levels(plan: Plan) -> Findings:
 
 
 RULES = (
+    misspelt_command,
     value_needed,
     interval_exceeds_epochs,
     resume_checkpoint_suffix,
