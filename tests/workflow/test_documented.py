@@ -26,10 +26,12 @@ def tutorial_site(cluster):
     metadata = {"name": "workspace", "namespace": cluster.namespace("vision")}
     claim = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": size}
     disk = {"accessModes": size["accessModes"], "capacity": {"storage": "1Ti"}, "hostPath": {"path": "/tutorial"}}
+    # The volume is on no node, so the pod is never placed: no kubelet could confirm its end.
+    nowhere = {"matchExpressions": [{"key": "nowhere", "operator": "Exists"}]}
+    disk |= {"claimRef": metadata, "nodeAffinity": {"required": {"nodeSelectorTerms": [nowhere]}}}
     volume = {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "tutorial"}, "spec": disk}
     cluster.kubectl("create", objects=[node, volume, claim])
     cluster.kubectl("wait", "--for=jsonpath={.status.phase}=Bound", "--timeout=120s", "pvc/workspace", "-n", "vision")
-    # The pod stays Pending, as no kubelet could confirm its end.
     cluster.kubectl("taint", "node", "tutorial", "node.kubernetes.io/not-ready-", check=False)
     yield cluster
     cluster.kubectl("delete", "node", "tutorial")
