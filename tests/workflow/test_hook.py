@@ -77,12 +77,26 @@ def test_an_input_must_be_in_the_repository_even_behind_a_link(clean, tmp_path):
     assert "outside the repository" in clean.run("hook", status=1).stderr
 
 
-def test_an_input_may_be_in_a_submodule(clean):
+def test_an_input_in_a_submodule_must_be_as_the_staged_commit_has_it(clean):
     (clean.root / "upstream").mkdir()
     (clean.root / "base.yaml").rename(clean.root / "upstream/base.yaml")
     commit_all(clean.root / "upstream")
     clean.replace("grpo.yaml", "base.yaml", "upstream/base.yaml")
-    commit_all(clean.root)
+    clean.write(".git/hooks/pre-commit", "#!/bin/sh\nexec tao-compile hook --check\n").chmod(0o755)
+    git(clean.root, "add", "upstream")
+    git(clean.root, "commit", "--all", "--message=change")  # with an index of its own, which is not the submodule's
+    clean.append("upstream/base.yaml", "# a comment\n")
+    assert "not committed there" in clean.run("hook", status=1).stderr
+    commit_all(clean.root / "upstream")
+    assert "git submodule update" in clean.run("hook", status=1).stderr
+    git(clean.root, "add", "upstream")
+    clean.run("hook", status=0)
+
+
+def test_a_run_that_is_built_but_left_out_of_the_commit_does_not_block_it(clean):
+    clean.write("tao.yaml", PROJECT + "  later: {recipe: grpo.yaml, infra: infra.yaml}\n")
+    clean.build()
+    git(clean.root, "stash", "--quiet")  # as pre-commit does, which leaves untracked files
     clean.run("hook", status=0)
 
 

@@ -1,20 +1,23 @@
 """The few things that the hook and `diff` ask of Git. Each is one call, however many runs there are.
 
-Git always runs in the current folder: within a hook, GIT_DIR and GIT_INDEX_FILE only hold there.
+Within a hook, GIT_DIR and GIT_INDEX_FILE hold only for the current folder, so they are left out for any other.
 """
 
 import os
 import subprocess
 from collections.abc import Sequence
 
+_OF_THIS_FOLDER = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
 
 class GitError(Exception):
     pass
 
 
-def git(*words: str, given: bytes = b"") -> bytes:
+def git(*words: str, given: bytes = b"", elsewhere: str | None = None) -> bytes:
+    env = {name: value for name, value in os.environ.items() if name not in _OF_THIS_FOLDER} if elsewhere else None
     try:
-        result = subprocess.run(["git", *words], input=given, capture_output=True, check=False)
+        result = subprocess.run(["git", *words], input=given, capture_output=True, check=False, cwd=elsewhere, env=env)
     except OSError as problem:
         raise GitError(f"cannot run git: {problem.strerror}") from None
     if result.returncode:
@@ -22,13 +25,13 @@ def git(*words: str, given: bytes = b"") -> bytes:
     return result.stdout
 
 
-def entries(*words: str) -> list[str]:
+def entries(*words: str, elsewhere: str | None = None) -> list[str]:
     """The output of a command that was given `-z`."""
-    return os.fsdecode(git(*words)).split("\0")[:-1]
+    return os.fsdecode(git(*words, elsewhere=elsewhere)).split("\0")[:-1]
 
 
-def top_folder() -> str:
-    return os.path.realpath(os.fsdecode(git("rev-parse", "--show-toplevel")).removesuffix("\n"))
+def top_folder(elsewhere: str | None = None) -> str:
+    return os.path.realpath(os.fsdecode(git("rev-parse", "--show-toplevel", elsewhere=elsewhere)).removesuffix("\n"))
 
 
 def prefix_of(folder: str, top: str) -> str:
@@ -40,8 +43,10 @@ def prefix_of(folder: str, top: str) -> str:
 
 
 def commit_of(revision: str) -> str | None:
-    """None for HEAD before the first commit."""
+    """None for HEAD before the first commit. As in `git diff`, `main...` is where this branch left main."""
     try:
+        if revision.endswith("..."):
+            return git("merge-base", "--end-of-options", revision.removesuffix("..."), "HEAD").decode().strip()
         return git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
     except GitError:
         if revision == "HEAD":

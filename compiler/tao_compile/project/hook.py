@@ -5,6 +5,7 @@ An unchanged project must pass at the speed of a cached build, so this module im
 
 import json
 import os
+import shlex
 from collections.abc import Iterator
 from functools import cache
 
@@ -27,18 +28,30 @@ class Index:
         self.project_file = os.path.basename(project_file)
         self.prefix = git.prefix_of(self.root, self.top)
         rows = git.entries("ls-files", "-z", "--full-name", "-t", "--cached", "--modified", "--", ":/")
-        self._listed = cache(_listed)
+        self._listed, self._committed = cache(_listed), cache(_committed)
         self.tracked = {row[2:] for row in rows}
         self.modified = {row[2:] for row in rows if row[0] == "C"}
 
     def faults(self, result: Result) -> list[Diagnostic]:
         return [*self._inputs(result.inputs), *self._outputs(result), *self._gitops_path()]
 
-    def _holds(self, path: str) -> bool:
-        """The file itself, or the submodule that it is in."""
-        while path and path not in self.tracked:
-            path = os.path.dirname(path)
-        return bool(path)
+    def _unstaged(self, path: str) -> tuple[str, str] | None:
+        """Why a checkout of the commit would not have this file as it is, and the fix."""
+        holder = path
+        while holder and holder not in self.tracked:
+            holder = os.path.dirname(holder)
+        if not holder:
+            return "this input is not in Git", "Stage it with `git add`."
+        if holder == path or os.path.islink(f"{self.top}/{holder}"):
+            changed = "this input has changes that are not staged", "Stage them, or stash them."
+            return changed if holder in self.modified else None
+        if holder in self.modified:
+            fix = "Run `git submodule update`; or, to build with this commit, stage the submodule."
+            return f"the submodule `{holder}` is not at the commit that is staged", fix
+        if path.removeprefix(f"{holder}/") not in self._committed(f"{self.top}/{holder}"):
+            fix = "Commit it there; or undo that, and put your changes in a file that names it under `defaults:`."
+            return f"this input is new or changed in the submodule `{holder}`, and not committed there", fix
+        return None
 
     def _inputs(self, inputs: list[str]) -> Iterator[Diagnostic]:
         inside = self.top.rstrip("/") + "/"
@@ -50,13 +63,9 @@ class Index:
             if os.path.isabs(path) or not all(place.startswith(inside) for place in places):
                 message = "this input is outside the repository, or named by an absolute path"
                 fix = "Copy it into the repository, or add a submodule, and name it by a relative path."
-            elif not all(self._holds(place.removeprefix(inside)) for place in places):
-                message, fix = "this input is not in Git", "Stage it with `git add`."
-            elif any(place.removeprefix(inside) in self.modified for place in places):
-                message, fix = "this input has changes that are not staged", "Stage them, or stash them."
-            else:
-                continue
-            yield error("input-not-staged", Span(path), message, fix)
+                yield error("input-not-staged", Span(path), message, fix)
+            elif faults := [*filter(None, (self._unstaged(place.removeprefix(inside)) for place in places))]:
+                yield error("input-not-staged", Span(path), *faults[0])
 
     def _outputs(self, result: Result) -> Iterator[Diagnostic]:
         out = f"{self.prefix}{OUT}/"
@@ -64,13 +73,12 @@ class Index:
         untracked = git.entries("ls-files", "-z", "--full-name", "--others", "--", f":(top,literal){out}")
         missing = [path[len(out) :] for path in self.modified if path.startswith(out)]
         missing += [path[len(out) :] for path in untracked if self._is_ours(path[len(out) :], result)]
-        missing += [name for name, state in result.states.items() if state not in ("unchanged", "held")]
         if missing:
             names = sorted({path.partition("/")[0] for path in missing})
             message = f"{OUT}/ has changes that are not staged, in {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
-            fix = f"Review them with `tao-compile diff`, then `git add {out}`. No rule of .gitignore may match there."
-            first = min(missing, key=lambda path: ("/" not in path, path))
-            yield error("output-not-staged", Span(f"{OUT}/{first}"), message, fix)
+            staging = shlex.join(["git", "add", os.path.relpath(f"{self.top}/{out}")])
+            fix = f"Review them with `tao-compile diff`, then `{staging}`. No rule of .gitignore may match there."
+            yield error("output-not-staged", Span(f"{OUT}/{min(missing)}"), message, fix)
 
     def _is_ours(self, path: str, result: Result) -> bool:
         folder, _, below = path.partition("/")
@@ -93,6 +101,12 @@ class Index:
                 message = "the GitOps objects name another folder of the repository than this project's"
                 yield error("repository-needed", Span(self.project_file), message, fix)
             return
+
+
+def _committed(submodule: str) -> set[str]:
+    """The files that are as its commit has them."""
+    changed = git.entries("diff", "-z", "--name-only", "--no-renames", "HEAD", "--", elsewhere=submodule)
+    return {*git.entries("ls-files", "-z", "--recurse-submodules", elsewhere=submodule)} - {*changed}
 
 
 def _listed(record_path: str) -> frozenset[str]:
