@@ -39,6 +39,7 @@ def test_the_qwen3_pair_takes_at_most_40_lines_and_has_the_same_pods(project):
     assert "researcher" not in text and "spec" not in yaml.safe_load(text)["kuberay"]["training"]
     old, new = (project.render(recipe, *user, "--name", "run", infra=infra) for infra in (original, "infra/run.yaml"))
     assert list(pods(old)) == list(pods(new))
+    assert "out/** -text" in project.read(".gitattributes")
     project.build()
     assert project.record("run")["variants"]["base"]["gpus"] == 16
 
@@ -49,6 +50,7 @@ def test_each_other_pair_has_equal_pods_or_a_list_of_what_the_profile_adds(proje
     listed = said.partition("The pods differ:\n")[2].partition("Besides the pods")[0].splitlines()
     assert bool(listed) != ("The pods are the same." in said)
     assert bool(listed) == ("single.gb300" in name)
+    assert bool(listed) == ("a ComputeDomain is added" in said)
     assert all(": (unset) -> " in line for line in listed if line.startswith(" "))
     assert len(project.read("infra/run.yaml").splitlines()) < len(pair(name)[3].read_text().splitlines())
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from support.needs import REPOSITORY
-from support.repository import commit_all, git, run_in
+from support.repository import commit_all, git, git_environment, run_in
 
 REFERENCE = runpy.run_path(str(REPOSITORY / "tools/write_reference_pages.py"))
 
@@ -37,6 +37,38 @@ def test_in_a_repository_it_adds_to_what_is_there(project):
     assert "path: training/out/grpo/base" in project.read("training/out/_gitops/default/grpo.yaml")
     commit_all(project.root)
     project.run("hook", "training", status=0)
+
+
+def test_the_repository_is_the_folders_own(project):
+    git(project.root, "init", "--quiet", "other")
+    project.run("init", "other/ml/runs", status=0)
+    assert "ml/runs" in project.read("other/.pre-commit-config.yaml")
+
+
+def test_a_checkout_with_windows_line_ends_is_not_stale(project):
+    project.run("init", "new", "--gitops", "flux", status=0)
+    project.append("new/infra/site.yaml", "launch:\n  entrypoint: |\n    cd /opt\n    run --config {config_path}\n")
+    project.run("build", folder="new", status=0)
+    commit_all(project.root / "new")
+    git(project.root, "clone", "--quiet", "--config", "core.autocrlf=true", "new", "windows")
+    assert "\r\n" in project.read("windows/infra/site.yaml")
+    assert project.run("hook", "--check", folder="windows", status=0).stderr == ""
+
+
+def test_a_clean_merge_that_leaves_the_output_stale_is_stopped(project, tmp_path):
+    project.run("init", "new", status=0)
+    root, env = project.root / "new", git_environment(PRE_COMMIT_HOME=str(tmp_path / "pre-commit"))
+    commit_all(root)
+    git(root, "branch", "other")
+    project.replace("new/tao.yaml", "runs:\n", "runs:\n  more: {recipe: recipes/grpo.yaml, infra: infra/site.yaml}\n")
+    project.run("build", folder="new", status=0)
+    commit_all(root)
+    git(root, "switch", "--quiet", "other")
+    project.replace("new/recipes/grpo.yaml", "steps: 100", "steps: 200")
+    project.run("build", folder="new", status=0)
+    commit_all(root)
+    run_in(root, sys.executable, "-m", "pre_commit", "install", env=env)
+    assert "not staged, in more" in git(root, "merge", "--no-edit", "main", env=env, status=1)
 
 
 def test_the_hook_can_come_from_a_repository(project):

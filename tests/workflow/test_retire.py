@@ -25,15 +25,16 @@ def test_every_other_byte_stays(project, ending):
     assert not any("dino" in path for path in project.tree())
 
 
-def test_the_last_run_can_go_and_the_users_files_stay(project):
-    project.write("out/_gitops/default/.gitkeep", "")
+def test_the_last_run_can_go_and_its_environments_folder_stays(project):
+    project.write("out/grpo/notes.txt", "mine\n")
     assert retired(project, HEAD + GRPO + DINO, "grpo", "dino") == HEAD
-    assert list(project.tree()) == ["_gitops/default/.gitkeep"]
+    assert list(project.tree()) == ["_gitops/default/.gitkeep", "grpo/notes.txt"]
 
 
 def test_a_flow_map(project):
     entry = "{recipe: grpo.yaml, infra: infra.yaml}"
     assert retired(project, f"runs: {{a: {entry}, b: {entry}, 3: {entry}}}\n", "a", "3") == f"runs: {{b: {entry}}}\n"
+    assert retired(project, f"runs: {{a: {entry}, b: {entry}, 3: {entry}}}\n", "b", "3") == f"runs: {{a: {entry}}}\n"
 
 
 @pytest.mark.parametrize(("run", "kept"), [("a", "b"), ("b", "a")])

@@ -27,7 +27,8 @@ def command(runs: tuple[str, ...]) -> None:
         show(seen_from_here(by_cause(refusal.diagnostics), project))
         raise click.exceptions.Exit(1) from None
     names = ", ".join(retired.runs) if len(retired.runs) <= _RUNS_LISTED else f"{len(retired.runs)} runs"
-    click.echo(f"Retired {names}. After the merge, `tao-apply prune` deletes what has finished.", err=True)
+    then = "`tao-apply prune` deletes what has finished, and `tao-apply cancel` stops what has not"
+    click.echo(f"Retired {names}. After the merge, {then}.", err=True)
     for run_id in retired.cancelled:
         click.echo(f"{run_id} has `onReplace: cancel`, so the merge stops it if it still runs.", err=True)
     if retired.teardown:

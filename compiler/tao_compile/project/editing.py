@@ -3,22 +3,21 @@
 import io
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import yaml
 
 from tao_compile.diagnostics import Refusal
 from tao_compile.source.parse import parse
-from tao_compile.values import ABSENT, Json, KeyPath, dig, put, without_nulls
+from tao_compile.values import ABSENT, Json, KeyPath, put, without_nulls
 
 _BOM = "\ufeff"
 
 
-def _nodes(text: str, path: KeyPath) -> tuple[Any, Any, Any]:
+def _nodes(node: Any, path: KeyPath) -> tuple[Any, Any, Any]:
     """The container, key and value at `path`. Where an alias or a merge key is in the way, they may be None."""
     container = key = None
-    node = yaml.compose(text, yaml.CSafeLoader)
     for part in path:
         container = node
         if isinstance(node, yaml.SequenceNode) and type(part) is int:
@@ -44,10 +43,16 @@ def _line_after(text: str, key: Any, node: Any) -> int:
     return int(end.index if end.column == 0 else text.find("\n", end.index) + 1 or len(text))
 
 
-def _cut(text: str, path: KeyPath) -> str:
-    container, key, node = _nodes(text, path)
-    if key is None:
-        return text
+def _cut(text: str, paths: Sequence[KeyPath]) -> str:
+    root = yaml.compose(text, yaml.CSafeLoader)
+    entries = [found for path in paths if (found := _nodes(root, path))[1] is not None]
+    # The last first, so that the places of the others stay.
+    for entry in sorted(entries, key=lambda found: -found[1].start_mark.index):
+        text = _cut_entry(text, *entry)
+    return text
+
+
+def _cut_entry(text: str, container: Any, key: Any, node: Any) -> str:
     start = key.start_mark.index
     if not container.flow_style:
         return text[: text.rfind("\n", 0, start) + 1] + text[_line_after(text, key, node) :]
@@ -59,7 +64,7 @@ def _cut(text: str, path: KeyPath) -> str:
 
 def _inserted(text: str, path: KeyPath, value: Any) -> str:
     """At the end of a block map."""
-    _, key, node = _nodes(text, path[:-1])
+    _, key, node = _nodes(yaml.compose(text, yaml.CSafeLoader), path[:-1])
     is_block = isinstance(node, yaml.MappingNode) and not node.flow_style
     if key is None or not (is_block or node.value == ""):
         return text
@@ -85,37 +90,44 @@ def round_trip(text: str, change: Callable[[Any], None]) -> str:
     return output.getvalue()
 
 
-def edited(text: str, path: KeyPath, value: Any = ABSENT) -> str | None:
-    """With one value added or removed. None if that cannot be done without changing another."""
+def _meaning(data: Json) -> Json:
+    return {key: entry for key, entry in without_nulls(data).items() if entry != {}}
+
+
+def _edited(text: str, changes: dict[KeyPath, Any], by_lines: Callable[[str], str]) -> str | None:
+    """None if the changes cannot be made without changing another value."""
     from_start, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
 
-    def meaning(data: Json) -> Json:
-        return {key: entry for key, entry in without_nulls(data).items() if entry != {}}
-
-    def change(data: Any) -> None:
-        for part in path[:-1]:
-            data[part] = data.get(part) or {}
-            data = data[part]
-        if value is ABSENT:
-            data.pop(path[-1])
-        else:
-            data[path[-1]] = value
+    def change(root: Any) -> None:
+        for path, value in changes.items():
+            data = root
+            for part in path[:-1]:
+                data[part] = data.get(part) or {}
+                data = data[part]
+            if value is ABSENT:
+                data.pop(path[-1])
+            else:
+                data[path[-1]] = value
 
     data = parse("", text.encode()).data
-    if value is ABSENT and dig(data, path, ABSENT) is ABSENT:
-        return None
-    wanted = meaning(put(data, path, value))
-    attempts: list[Callable[[], str]] = [
-        lambda: _cut(text, path) if value is ABSENT else _inserted(text, path, value),
-        lambda: round_trip(text, change),
-    ]
-    for attempt in attempts:
+    for path, value in changes.items():
+        data = put(data, path, value)
+    for attempt in (by_lines, lambda text: round_trip(text, change)):
         try:
-            if meaning(parse("", (candidate := attempt()).encode()).data) == wanted:
+            if _meaning(parse("", (candidate := attempt(text)).encode()).data) == _meaning(data):
                 return from_start + candidate
         except (Refusal, LookupError):
             continue
     return None
+
+
+def with_value(text: str, path: KeyPath, value: Any) -> str | None:
+    return _edited(text, {path: value}, lambda text: _inserted(text, path, value))
+
+
+def without_values(text: str, paths: Sequence[KeyPath]) -> str | None:
+    """Of one list's items, the last must come first."""
+    return _edited(text, dict.fromkeys(paths, ABSENT), lambda text: _cut(text, paths))
 
 
 def read_text(path: str) -> str:

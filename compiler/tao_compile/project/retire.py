@@ -1,13 +1,13 @@
 """`retire`: takes runs out of tao.yaml and out/. No other run is compiled, so none can stand in the way."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tao_compile.diagnostics import Span, argument, refuse
 from tao_compile.diagnostics.hints import choose
 from tao_compile.project.definition import Project, Run, load_project
-from tao_compile.project.editing import edited, read_text, replace_file
+from tao_compile.project.editing import read_text, replace_file, without_values
 from tao_compile.project.layout import OUT
 from tao_compile.project.lock import locked
 from tao_compile.project.record import deployed, read_record
@@ -15,7 +15,7 @@ from tao_compile.project.teardown import teardown_commands
 from tao_compile.project.tree import OutputTree
 from tao_compile.source.document import Document
 from tao_compile.source.files import Sources
-from tao_compile.values import KeyPath, dig
+from tao_compile.values import Json, KeyPath, dig
 
 
 class Retired(NamedTuple):
@@ -32,38 +32,43 @@ def _chosen(project: Project, names: Sequence[str]) -> list[Run]:
     return [run for run in project.runs if run.name in names or run.key in names]
 
 
-def _paths(project: Project, key: str, leaving: list[Run]) -> list[KeyPath]:
-    """A whole entry, or those values of its matrix that only the leaving points have."""
+def _paths(project: Project, leaving: list[Run]) -> Iterator[KeyPath]:
+    """Whole entries, or those values of a matrix that only the leaving points have."""
     names = {run.name for run in leaving}
-    staying = [run for run in project.runs if run.key == key and run.name not in names]
-    if not staying:
-        return [("runs", key)]
-    needed = {choice.path for run in staying for choice in run.point}
-    for run in leaving:
+    staying = [run for run in project.runs if run.name not in names]
+    keys, needed = {run.key for run in staying}, {choice.path for run in staying for choice in run.point}
+    yield from dict.fromkeys(("runs", run.key) for run in leaving if run.key not in keys)
+    points = [run for run in leaving if run.key in keys]
+    for run in points:
         if all(choice.path in needed for choice in run.point):
             message = f"each value of `{run.name}` is also in a point of the matrix that stays"
-            fix = f"Retire every point that has one of its values, or all of `{key}`."
+            fix = f"Retire every point that has one of its values, or all of `{run.key}`."
             raise refuse("invalid-value", project.span(run, "matrix"), message, fix)
     # The last first, so that the indexes of the others stay.
-    return sorted({choice.path for run in leaving for choice in run.point} - needed, reverse=True)
+    yield from sorted({choice.path for run in points for choice in run.point} - needed, reverse=True)
 
 
 def _edited_files(root: str, project: Project, leaving: list[Run]) -> dict[str, str]:
-    documents = [layer.source for layer in project.config.layers if isinstance(layer.source, Document)]
+    paths = [*_paths(project, leaving)]
     texts: dict[str, str] = {}
-    for key in dict.fromkeys(run.key for run in leaving):
-        for path in _paths(project, key, [run for run in leaving if run.key == key]):
-            for document in documents:
-                # A name of digits alone is a number to YAML.
-                written = next((name for name in dig(document.data, "runs") or () if str(name) == key), None)
-                if dig(document.data, (own := ("runs", written, *path[2:]))) is None:
-                    continue
-                file = os.path.join(root, document.path)
-                if (text := edited(texts.get(file) or read_text(file), own)) is None:
-                    message = "this cannot be removed without changing another run, which shares it"
-                    raise refuse("invalid-value", project.config.span(path), message, "Remove it by hand, and build.")
-                texts[file] = text
+    for document in (layer.source for layer in project.config.layers if isinstance(layer.source, Document)):
+        written = {str(name): name for name in dig(document.data, "runs") or ()}  # digits alone are a number to YAML
+        own = [("runs", written[key], *rest) for _, key, *rest in paths if key in written]
+        if own := [path for path in own if dig(document.data, path) is not None]:
+            file = os.path.join(root, document.path)
+            if (text := without_values(read_text(file), own)) is None:
+                message = "this cannot be removed without changing another run, which shares it"
+                raise refuse("invalid-value", project.config.span(paths[0]), message, "Remove it by hand, and build.")
+            texts[file] = text
     return texts
+
+
+def _keep_environments(root: str, records: list[Json]) -> None:
+    """Argo CD and Flux fail on a folder that has left Git, and so would never remove its last run."""
+    for folder in {os.path.join(root, OUT, os.path.dirname(path)) for one in records for path in one.get("gitops", ())}:
+        if not os.path.isdir(folder):
+            os.makedirs(folder)
+            replace_file(os.path.join(folder, ".gitkeep"), "")
 
 
 def retire(project_file: str, names: Sequence[str]) -> Retired:
@@ -82,6 +87,7 @@ def retire(project_file: str, names: Sequence[str]) -> Retired:
             with OutputTree(root) as tree:
                 for record in records:
                     tree.commit_run(record["run"], record)
+                _keep_environments(root, records)
         except OSError as problem:
             message = f"cannot change {name} or {OUT}/: {problem.strerror}"
             raise refuse("output-io", Span(name), message, "Make room, or make them writable.") from None

@@ -12,7 +12,7 @@ from tao_compile.names import dns_name
 from tao_compile.pipeline import Compiled, compile_run
 from tao_compile.plan import Plan
 from tao_compile.project.definition import load_project
-from tao_compile.project.editing import edited, read_text, replace_file
+from tao_compile.project.editing import read_text, replace_file, with_value
 from tao_compile.project.layout import PROJECT_FILES, find_project
 from tao_compile.project.migrate.shorten import Drafts, Shortener
 from tao_compile.project.migrate.text import ANY_USER, infra_text
@@ -51,12 +51,12 @@ def _with_run(project: str, request: Request, entry: Json) -> str:
     if loaded.user not in (None, request.user):
         message = f"the project's runs are compiled for the user `{loaded.user}`"
         raise refuse("invalid-value", loaded.config.span("user"), message, "Leave out `--user`.")
-    text = edited(read_text(project), ("runs", request.name), entry)
+    text = with_value(read_text(project), ("runs", request.name), entry)
     if text and request.user and not loaded.user:
         if loaded.runs:  # they would get an owner, and so a new id
             message = "giving the project a user would start its other runs again"
             raise refuse("invalid-value", Span(project), message, "Add `user:` yourself, once that is safe.")
-        text = edited(text, ("user",), request.user)
+        text = with_value(text, ("user",), request.user)
     if text is None:
         raise refuse(
             "invalid-value", Span(project), "a run cannot be added to this file", "Write `runs:` as a plain map."
@@ -69,6 +69,10 @@ def _write(path: str, text: str, project: str, project_text: str) -> None:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         with open(path, "xb") as file:
             file.write(text.encode())
+        if not os.path.exists(project):
+            from tao_compile.project.starter import add_attributes
+
+            add_attributes(os.path.dirname(project))
         replace_file(project, project_text)
     except OSError as problem:
         message = f"cannot write `{problem.filename}`: {problem.strerror}"

@@ -19,6 +19,8 @@ def _lines(difference: Difference) -> Iterator[str]:
     where = f"  {made}: {'.'.join(map(str, path))}".rstrip(": ")
     if type(old) is type(new) is str and "\n" in old and "\n" in new:
         yield from (f"{where}: {one.old or '(unset)'} -> {one.new or '(unset)'}" for one in changed_lines("", old, new))
+    elif not path:
+        yield f"{where}: a {new['kind']} is added" if old is ABSENT else f"{where}: the {old['kind']} is left out"
     else:
         yield f"{where}: {_spelled(old)} -> {_spelled(new)}"
 

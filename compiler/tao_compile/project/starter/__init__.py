@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
@@ -19,6 +20,13 @@ from tao_compile.values import Json, present
 
 HOOK_CONFIG = ".pre-commit-config.yaml"
 _RUNS = {"nemo-rl": "grpo", "tao": "dino"}
+_ATTRIBUTES = f"""\
+# Output is compared byte for byte, so Git must not change its line ends.
+out/** -text
+out/*/run.json linguist-generated
+out/_chart/** linguist-generated
+{EDITOR_FOLDER}/** linguist-generated
+"""
 
 
 class Choices(NamedTuple):
@@ -33,8 +41,9 @@ class Choices(NamedTuple):
 
 def _repository(folder: str) -> tuple[str, str]:
     """The top of the Git repository, and the project's path within it. With none, the project will be the top."""
+    nearest = next(place for place in (Path(folder).resolve(), *Path(folder).resolve().parents) if place.is_dir())
     try:
-        top = git.top_folder()
+        top = git.top_folder(str(nearest))
         return os.path.relpath(top), git.prefix_of(folder, top).rstrip("/")
     except git.GitError:
         return folder, ""
@@ -50,7 +59,8 @@ def _hook(choices: Choices, prefix: str) -> Json:
 
 def _with_hook(path: str, entry: Json) -> str:
     if not os.path.exists(path):
-        return to_yaml({"repos": [entry]})
+        # Two branches can each be built, merge cleanly, and leave the output stale.
+        return to_yaml({"default_install_hook_types": ["pre-commit", "pre-merge-commit"], "repos": [entry]})
 
     def add(config: Any) -> None:
         config["repos"] = config.get("repos") or []
@@ -67,9 +77,13 @@ def _with_hook(path: str, entry: Json) -> str:
     return text if is_there else round_trip(text, add)
 
 
-def _with_lines(path: str, lines: str) -> str:
+def add_attributes(folder: str) -> str:
+    """Gives the path of the file."""
+    path = os.path.normpath(os.path.join(folder, ".gitattributes"))
     text = read_text(path) if os.path.exists(path) else ""
-    return text if lines in text else text + ("\n" if text and not text.endswith("\n") else "") + lines
+    if not {*_ATTRIBUTES.splitlines()} <= {*text.splitlines()}:
+        replace_file(path, text + ("\n" if text and not text.endswith("\n") else "") + _ATTRIBUTES)
+    return path
 
 
 def _texts(choices: Choices, folder: str, prefix: str) -> dict[str, str]:
@@ -83,12 +97,7 @@ def _texts(choices: Choices, folder: str, prefix: str) -> dict[str, str]:
     templates.filters["yaml"] = lambda text: re.sub(r"\n(\.\.\.\n)?$", "", to_yaml(text))
     run = _RUNS[choices.workload]
     values = choices._asdict() | {"run": run, "gpus": profile.gpus or 1, "prefix": prefix, "schemas": EDITOR_FOLDER}
-    files = {
-        PROJECT_FILES[0]: "project",
-        f"recipes/{run}.yaml": choices.workload,
-        "infra/site.yaml": "infra",
-        ".gitattributes": "gitattributes",
-    }
+    files = {PROJECT_FILES[0]: "project", f"recipes/{run}.yaml": choices.workload, "infra/site.yaml": "infra"}
     return {path: templates.get_template(f"{name}.j2").render(values) for path, name in files.items()}
 
 
@@ -100,18 +109,16 @@ def start_project(folder: str, choices: Choices) -> list[str]:
 
     top, prefix = _repository(folder)
     texts = _texts(choices, folder, prefix)
-    attributes = texts.pop(".gitattributes")
     for path in map(placed, (*PROJECT_FILES, *texts)):
         if os.path.lexists(path):
             raise refuse("output-not-ours", Span(path), f"`{path}` exists", "Start the project in another folder.")
     texts |= {f"{EDITOR_FOLDER}/{name}": text for name, text in schema_files().items()}
     files = {placed(path): text for path, text in texts.items()}
     try:
-        files[placed(".gitattributes")] = _with_lines(placed(".gitattributes"), attributes)
         files[placed(HOOK_CONFIG, top)] = _with_hook(placed(HOOK_CONFIG, top), _hook(choices, prefix))
         for path, text in files.items():
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
             replace_file(path, text)
+        return [*files, add_attributes(folder)]
     except (OSError, UnicodeError) as problem:
         raise refuse("output-io", argument(folder), f"cannot write the project: {problem}", "Correct that.") from None
-    return list(files)
