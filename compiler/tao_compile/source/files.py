@@ -3,6 +3,7 @@
 import os
 import stat
 from collections import OrderedDict
+from functools import cache
 from hashlib import sha256
 
 from tao_compile import limits
@@ -26,6 +27,7 @@ class Sources:
         self.reads: Reads = {}
         self._loaded: OrderedDict[tuple[str, str], tuple[Config | Refusal, Reads]] = OrderedDict()
         self._named: dict[tuple[str, str, str], tuple[str | None, Reads]] = {}
+        self._real = cache(lambda folder: os.path.realpath(on_disk(self.root, folder)))
 
     def read(self, path: str, asked_at: Span) -> bytes:
         try:
@@ -68,8 +70,7 @@ class Sources:
             return os.path.normpath(joined)
         # Only the file system knows what `..` is behind a symbolic link.
         tidy = os.path.normpath(joined)
-        real = os.path.realpath(on_disk(self.root, os.path.dirname(joined)))
-        return tidy if real == os.path.realpath(on_disk(self.root, os.path.dirname(tidy))) else joined
+        return tidy if self._real(os.path.dirname(joined)) == self._real(os.path.dirname(tidy)) else joined
 
     def named(self, folder: str, name: str, project: str | None) -> str | None:
         """A profile or overlay: the project's own, else the shipped one. With no project, the shipped one."""

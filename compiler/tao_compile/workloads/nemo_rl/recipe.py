@@ -10,7 +10,7 @@ from tao_compile.model.storage import storage_of
 from tao_compile.names import slug
 from tao_compile.plan import Entrypoint
 from tao_compile.source.config import Config
-from tao_compile.source.dump import to_yaml
+from tao_compile.source.dump import recipe_yaml
 from tao_compile.source.interpolate import Resolver, resolve_recipe
 from tao_compile.source.overrides import apply_override
 from tao_compile.values import MISSING, Deferred, dig, key_path, overlap
@@ -78,7 +78,7 @@ def prepare(inputs: Inputs, entrypoint: Entrypoint, folder_id: str) -> Prepared:
     # The pod applies the entrypoint's overrides itself, so what depends on them must still be an interpolation there.
     late = [()] if entrypoint.opaque else [override.path for override in entrypoint.overrides]
     mounted = Resolver(recipe, inputs.request.user, late=late).resolve() if late else effective
-    text = to_yaml(mounted.data, escape=True)
+    text = recipe_yaml(mounted.data)
     if inputs.request.user and "${user:" in text:  # within what is left to the pod, which has no such resolver
         text = re.sub(r"(?<!\\)\$\{user:\}", inputs.request.user, text)
     return Prepared(text, effective, notes + problems)
