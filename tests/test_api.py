@@ -45,6 +45,10 @@ def test_version_and_help(project):
     assert {"build", "render"} <= set(words) and not {"yaml", "omegaconf", "jinja2", "jsonschema_rs"} & set(words)
 
 
+def test_a_misspelt_verb_gets_the_nearest(project):
+    assert "'build'" in project.run("biuld", status=2).stderr
+
+
 def test_the_shell_completes_verbs_and_flags():
     def complete(line):
         env = os.environ | {

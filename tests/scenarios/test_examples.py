@@ -61,6 +61,16 @@ def test_the_examples_draw_no_diagnostic(examples):
     assert examples.check() == []
 
 
+def test_a_run_can_be_named_in_place_of_its_files(examples):
+    for folder, _, rendered in variants(examples):
+        name, *_, variant = folder.relative_to(examples.root / "out").parts
+        overlay = [] if variant == "base" else ["--overlay", variant]
+        assert load_all(examples.run("render", name, *overlay, status=0, folder="examples").stdout) == rendered
+    assert examples.places("dino-train", "--profile", "gb300") == [("gpus-exceed-node", "examples/tao/dino.yaml", 2)]
+    assert "small-sweep-lr-1e-6" in examples.check("small-sweep")[0]["fix"]
+    assert "from tao.yaml" in examples.check("dino-train", "--attempt", 2)[0]["message"]
+
+
 def test_kustomize_gives_what_render_does(examples):
     for folder, _, rendered in variants(examples):
         assert by_identity(kustomize_build(folder)) == by_identity(rendered), folder

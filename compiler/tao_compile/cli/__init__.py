@@ -16,8 +16,7 @@ VERBS = (
 
 
 class _Verbs(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(VERBS)
+    """`commands` holds only the names, for help and for suggestions."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in VERBS:
@@ -26,7 +25,12 @@ class _Verbs(click.Group):
         return command
 
 
-@click.group(cls=_Verbs, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Verbs,
+    commands=dict.fromkeys(VERBS),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="tao-compile")
 @click.pass_context
 def cli(context: click.Context) -> None:

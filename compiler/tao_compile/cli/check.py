@@ -34,6 +34,7 @@ def command(report: str | None, strict: bool, **run: Any) -> None:
     \b
     Examples:
       tao-compile check
+      tao-compile check qwen3-grpo --profile h100
       tao-compile check grpo.yaml cluster.num_nodes=8 --infra site.yaml --profile h100
       tao-compile check --report json
     """

@@ -13,6 +13,7 @@ def command(strict: bool, **run: Any) -> None:
     \b
     Examples:
       tao-compile render grpo.yaml --infra site.yaml
+      tao-compile render qwen3-grpo --overlay debug
       tao-compile render dino.yaml tao.nodes=4 infra.namespace=vision --infra site.yaml | tao-apply submit -
     """
     arguments = run_arguments(**run)

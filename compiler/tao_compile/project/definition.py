@@ -62,6 +62,10 @@ class Project(NamedTuple):
         path = os.path.join(self.folder, self.config.get(key))
         return Named(path if ".." in path else os.path.normpath(path), self.config.span(key))
 
+    def named(self, name: str) -> list[Run]:
+        """A run, or every point of a matrix."""
+        return [run for run in self.runs if name in (run.name, run.key)]
+
     def span(self, run: Run, *key: Any) -> Span:
         return self.config.span(("runs", run.key, *key))
 

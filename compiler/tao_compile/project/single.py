@@ -3,18 +3,21 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tao_compile.diagnostics import Diagnostic, Refusal, argument, by_cause
+from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_cause, refuse
 from tao_compile.model.inputs import layer, user_name, workload_of
 from tao_compile.model.request import Kind, Named, Request
 from tao_compile.pipeline import Compiled, compile_run
-from tao_compile.project.layout import find_project
+from tao_compile.project.layout import BASE, find_project
 from tao_compile.rules import require_rules
 from tao_compile.source.dump import to_yaml
 from tao_compile.source.files import Sources
 from tao_compile.source.interpolate import resolve_recipe
 from tao_compile.source.overrides import Override, parse_override
+
+if TYPE_CHECKING:
+    from tao_compile.project.definition import Run
 
 
 class Arguments(NamedTuple):
@@ -34,6 +37,27 @@ class Arguments(NamedTuple):
 
 def _named(value: str | None, flag: str = "") -> Named | None:
     return None if value is None else Named(value, argument(f"{flag} {value}".strip()))
+
+
+def _only(runs: Sequence["Run"], at: Span) -> "Run":
+    if len(runs) > 1:
+        fix = f"Name one of its points, such as `{runs[0].name}`."
+        raise refuse("unknown-name", at, f"`{runs[0].key}` is a matrix of {len(runs)} runs", fix)
+    return runs[0]
+
+
+def _varied(run: Request, asked: Request, arguments: Arguments) -> Request:
+    """One of the project's runs, with the command line's overlays and overrides."""
+    for flag in ("infra", "user", "name", "raycluster", "attempt", "resume"):
+        if getattr(arguments, flag) != Arguments._field_defaults[flag]:
+            message = f"`{run.name}` is one of the project's runs, and takes this from tao.yaml"
+            raise refuse("invalid-value", argument(f"--{flag}"), message, "Set it there, or name the recipe's file.")
+    return run._replace(
+        kind=run.kind if asked.kind == "train" else asked.kind,
+        overlays=asked.overlays,
+        overrides=run.overrides + asked.overrides,
+        ignore=run.ignore | asked.ignore,
+    )
 
 
 def request_for(sources: Sources, arguments: Arguments) -> Request:
@@ -70,6 +94,8 @@ def request_for(sources: Sources, arguments: Arguments) -> Request:
     from tao_compile.project.definition import load_project
 
     project = load_project(sources, path)
+    if arguments.recipe and not sources.exists(arguments.recipe) and (runs := project.named(arguments.recipe)):
+        return _varied(project.requests(_only(runs, request.at))[BASE], request, arguments)
     return request._replace(
         project=project.folder,
         user=request.user or project.user,
