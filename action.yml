@@ -6,8 +6,8 @@ inputs:
     description: The folder that holds tao.yaml.
     default: .
   base:
-    description: The revision to compare with. By default the pull request's base, or the commit before a push.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    description: The revision to compare with. By default what the pull request merges into, or the commit before a push.
+    default: ""
   strict:
     description: Whether a warning fails the check too.
     default: "false"
@@ -50,7 +50,13 @@ runs:
       working-directory: ${{ inputs.path }}
       env:
         BASE: ${{ inputs.base }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
+        # A pull request is checked out merged into the branch's tip, which may be newer than the event's base.
+        read -r first second _ <<<"$(git cat-file commit HEAD | sed -n '/^$/q; s/^parent //p' | xargs)"
+        [[ $PULL_HEAD && $second == "$PULL_HEAD" ]] && EVENT_BASE=$first
+        BASE=${BASE:-$EVENT_BASE}
         # A branch's first push has a base of zeros.
         [[ $BASE =~ ^0*$ ]] && BASE=HEAD
         if ! git cat-file -e "$BASE^{commit}" 2>/dev/null; then

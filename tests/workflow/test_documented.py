@@ -63,21 +63,33 @@ def test_actionlint_passes_on_the_documented_workflow_with_this_action(project):
 def test_the_actions_scripts_annotate_and_summarise_in_a_shallow_clone(tmp_path):
     project = Project(tmp_path / "origin/ml")
     project.write("tao.yaml", PROJECT)
-    for epochs in ("12", "13"):
-        project.replace("dino.yaml", "12", epochs)
+    origin = tmp_path / "origin"
+
+    def commit(recipe, old, new):
+        project.replace(recipe, old, new)
         project.build()
-        commit_all(tmp_path / "origin")
-    git(tmp_path, "clone", "--quiet", "--depth=1", (tmp_path / "origin").as_uri(), "clone")
+        commit_all(origin)
+        return git(origin, "rev-parse", "HEAD").strip()
+
+    # Main moves on after the pull request was opened.
+    base = commit("dino.yaml", "12", "12")
+    head = commit("dino.yaml", "12", "13")
+    git(origin, "reset", "--quiet", "--hard", base)
+    commit("grpo.yaml", "example/model", "example/other")
+    git(origin, "merge", "--no-edit", head)
+    git(tmp_path, "clone", "--quiet", "--depth=1", origin.as_uri(), "clone")
     (tmp_path / "tao-compile").mkdir()
     (tmp_path / "tao-compile/bin").symlink_to(os.path.dirname(sys.executable))  # in place of the install step
     files = {"GITHUB_STEP_SUMMARY": str(tmp_path / "summary"), "GITHUB_OUTPUT": str(tmp_path / "output")}
-    base = git(tmp_path / "origin", "rev-parse", "HEAD~").strip()
-    env = git_environment(RUNNER_TEMP=str(tmp_path), BASE=base, STRICT="--strict", **files)
+    env = git_environment(
+        RUNNER_TEMP=str(tmp_path), BASE="", EVENT_BASE=base, PULL_HEAD=head, STRICT="--strict", **files
+    )
     _, check, summarise = (["bash", "-eo", "pipefail", "-c", step["run"]] for step in ACTION["runs"]["steps"])
 
     run_in(tmp_path / "clone/ml", *check, env=env)
     run_in(tmp_path / "clone/ml", *summarise, env=env)
     assert "| `train.num_epochs` | `12` | `13` |" in (tmp_path / "summary").read_text()
+    assert "1 replaced" in (tmp_path / "summary").read_text()
     assert os.path.exists((tmp_path / "output").read_text().strip().removeprefix("summary="))
 
     (tmp_path / "clone/ml/dino.yaml").write_text(project.read("dino.yaml").replace("gpus: 4", "gpus: 16"))
