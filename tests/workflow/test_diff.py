@@ -125,7 +125,44 @@ def test_a_held_run_is_unchanged_and_a_relaunch_says_that_no_setting_differs(pro
     commit_all(project.root)
     assert report(project)["runs"] == []
     project.build("--relaunch", "grpo")
-    assert "no setting differs" in project.run("diff").stdout
+    said = project.run("diff").stdout
+    assert "no setting differs" in said and "warning: Only a new compiler or shipped file restarts grpo." in said
+
+
+def test_resuming_a_run_that_itself_resumed_is_pointed_at_the_first(project):
+    first = committed(project, ONE).record("grpo")["variants"]["base"]["id"]
+    second = committed(project, ONE + f"    resume: {first}\n").record("grpo")["variants"]["base"]["id"]
+    assert report(project, "HEAD~")["emptyResumes"] == []
+    project.replace("tao.yaml", first, second)
+    assert f"Set `resume` to {first}." in project.run("diff").stdout
+
+
+def test_the_user_and_the_projects_own_profile(project):
+    project.write("profiles/site.yaml", "defaults: gb300\nnodeSelector: {pool: a}\n")
+    committed(project, ONE + "    profile: site\nuser: one\n").replace("tao.yaml", "user: one", "user: two")
+    project.replace("profiles/site.yaml", "pool: a", "pool: b")
+    said = project.run("diff").stdout
+    assert "user: one -> two" in said and "profile.nodeSelector.pool: a -> b" in said
+
+
+def test_handing_a_run_to_a_gitops_tool_and_moving_it_are_shown(project):
+    argo = "gitops: argocd\nrepository: {url: example}\nargocd: {destinations: {default: {name: a}, prod: {name: b}}}\n"
+    committed(project, ONE).write("tao.yaml", ONE + argo)
+    assert "argocd now applies it, and starts it if" in project.run("diff").stdout
+    committed(project, ONE + argo).replace("tao.yaml", "name: b", "name: c")
+    assert (report(project)["runs"], report(project)["stale"]) == ([], False)
+    project.replace("tao.yaml", "name: a", "name: d")
+    found = report(project)
+    assert (statuses(found), changes(found)) == ({"grpo": "replaced"}, {"cluster": ("a", "d", ["grpo"])})
+    assert found["sharedFolders"] == []
+    project.write("tao.yaml", ONE + "    deploy: {prod: base}\n" + argo)
+    assert statuses(report(project)) == {"grpo@default": "removed", "grpo@prod": "started"}
+
+
+def test_three_dots_leave_out_what_main_has_gained_since(project):
+    git(committed(project, ONE).root, "branch", "mine")
+    git(committed(project, PROJECT).root, "switch", "--quiet", "mine")
+    assert (statuses(report(project, "main")), statuses(report(project, "main..."))) == ({"dino": "removed"}, {})
 
 
 def test_a_cluster_that_no_run_has_any_more_gets_a_teardown_command(project):

@@ -166,6 +166,19 @@ def test_each_environment_gets_an_application_for_its_variant(project):
     assert project.places() == [("unknown-name", "tao.yaml", 5)]
 
 
+def test_environments_on_one_argo_cd_cluster_collide(project):
+    project.append("grpo.yaml", "checkpointing: {checkpoint_dir: /mnt/work/fixed}\n")
+    one = SERVED.replace("raycluster: true", "overlays: [smoke], deploy: {staging: smoke, prod: base}")
+    two = SERVED.replace("raycluster: true", "deploy: {staging: base}")
+    two += "  other: {recipe: grpo.yaml, infra: infra.yaml, deploy: {prod: base}}\n"
+    apart = "argocd: {destinations: {staging: {name: in-cluster}, prod: {name: gpus}}}\n"
+    for runs in (one, two):
+        project.write("tao.yaml", ARGO + runs)
+        assert "error[shared-folder]" in project.run("build", status=1).stderr
+        project.write("tao.yaml", ARGO + apart + runs)
+        project.build()
+
+
 def test_gitops_files_come_and_go_with_the_setting_and_are_checked(project):
     project.write("tao.yaml", PROJECT)
     project.build()

@@ -43,6 +43,25 @@ def test_a_relaunch_or_an_edit_takes_the_new_output(held, edit):
     assert rules(held) == []
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("infra.yaml", "1.10", "1.1"),
+        ("profiles/site.yaml", "yes", "true"),
+        ("profiles/site.yaml", "nodeSelector", "tolerations: null\nnodeSelector"),
+    ],
+)
+def test_an_edit_that_is_easy_to_overlook_is_not_taken_for_an_upgrade(project, file, old, new):
+    project.append("infra.yaml", "launch: {env: {DATA_VERSION: 1.10}}\n")
+    project.write("profiles/site.yaml", "defaults: gb300\nnodeSelector: {reserved: yes}\n")
+    project.write("tao.yaml", RUN + "    profile: site\n")
+    project.build()
+    before = run_id(project)
+    project.replace(file, old, new)
+    project.build()
+    assert run_id(project) != before
+
+
 def test_edited_output_is_neither_held_nor_rewritten(held):
     held.append("out/grpo/base/files/recipe.yaml", "extra: 1\n")
     before = held.tree()

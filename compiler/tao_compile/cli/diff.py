@@ -13,10 +13,12 @@ from tao_compile.diagnostics import Refusal
 def command(revision: str, markdown: bool, as_json: bool) -> None:
     """Compare the project with out/ as it was committed at REV (default: HEAD). Writes nothing.
 
+    `main...` is the commit at which this branch left main.
+
     \b
     Examples:
       tao-compile diff
-      tao-compile diff "$(git merge-base origin/main HEAD)" --markdown
+      tao-compile diff origin/main... --markdown
     """
     if markdown and as_json:
         raise click.UsageError("Choose --markdown or --json.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tao_compile.diagnostics import Diagnostic
+from tao_compile.emit.gitops.argocd import cluster_of
 from tao_compile.pipeline import Compiled
 from tao_compile.project.outcome import Holding, Outcome
 from tao_compile.project.record import deployed
@@ -24,16 +25,22 @@ def _holdings(compiled: Compiled, folder: str | None, environment: str) -> Itera
 
 
 def holdings_of(variants: dict[str, Compiled], record: Json) -> tuple[Holding, ...]:
-    """The folder is the record's: a held run still writes where it did."""
+    """The folder is the record's: a held run still writes where it did. Environments on one cluster count as one."""
     return tuple(
         held
         for environment, name in deployed(record).items()
-        for held in _holdings(variants[name], record["variants"][name].get("folder"), environment)
+        for held in _holdings(
+            variants[name], record["variants"][name].get("folder"), cluster_of(record, environment) or environment
+        )
     )
 
 
 def _collision(held: Holding, first: Holding, runs: tuple[str, str]) -> Diagnostic:
     related = () if first.at == held.at else (first.at.saying(f"for {runs[0]}"),)
+    if runs[0] == runs[1]:
+        message = f"two of the run's environments are on the cluster `{held.environment}`, and share {held.identity}"
+        fix = "Give each an overlay with a `namespace` of its own, or a cluster of its own under `argocd.destinations`."
+        return Diagnostic(f"shared-{held.kind}", "error", message, fix, held.at, related, runs[:1])
     if held.kind == "object":
         fix = "Give each run a `name` of its own for it, such as `kuberay.training.name`, or keep it in one run only."
         return Diagnostic(
@@ -55,7 +62,7 @@ def collisions(outcomes: Iterable[Outcome]) -> Iterator[Diagnostic]:
         for held in outcome.holdings:
             by_environment = owners.setdefault((held.kind, held.identity), {})
             for environment, (name, first) in by_environment.items():
-                if name != outcome.name and (environment == held.environment or "" in (environment, held.environment)):
+                if environment == held.environment or "" in (environment, held.environment):
                     yield _collision(held, first, (name, outcome.name))
                     break
             by_environment.setdefault(held.environment, (outcome.name, held))

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from tao_compile.emit.gitops.delivery import Delivery
+from tao_compile.emit.gitops.delivery import DEFAULT_ENVIRONMENT, Delivery
 from tao_compile.values import Json, dig, present
 
 _THIS_CLUSTER = {"server": "https://kubernetes.default.svc"}
@@ -11,6 +11,19 @@ _SCALED = {
     "kind": "RayCluster",
     "jqPathExpressions": [".spec.workerGroupSpecs[].replicas", ".spec.workerGroupSpecs[].scaleStrategy"],
 }
+
+
+def _destination(settings: Json, environment: str) -> Json:
+    found: Json = dig(settings, ("argocd", "destinations", environment or DEFAULT_ENVIRONMENT), _THIS_CLUSTER)
+    return found
+
+
+def cluster_of(record: Json, environment: str) -> str:
+    """Where Argo CD puts a run's environment. Empty under any other tool, since only Argo CD's objects say."""
+    if dig(record, "gitopsInputs.gitops") != "argocd":
+        return ""
+    destination = _destination(record["gitopsInputs"], environment)
+    return "in-cluster" if destination == _THIS_CLUSTER else str(destination.get("name") or destination.get("server"))
 
 
 def _source(delivery: Delivery) -> Json:
@@ -29,7 +42,7 @@ def application(delivery: Delivery) -> list[Json]:
     metadata = delivery.metadata(delivery.name(), options.get("namespace", "argocd"))
     if delivery.cancels:  # without it, deleting the Application leaves its objects
         metadata["finalizers"] = ["resources-finalizer.argocd.argoproj.io"]
-    cluster = dig(options, ("destinations", delivery.environment), _THIS_CLUSTER)
+    cluster = _destination(delivery.settings, delivery.environment)
     spec = present(
         project=options.get("project", "default"),
         source=_source(delivery),

@@ -16,7 +16,7 @@ _OPENS_MAP = re.compile(r"([A-Za-z_][\w-]*):\n  ")
 
 
 class Change(NamedTuple):
-    section: str  # run, recipe, infra or script
+    section: str  # run, recipe, infra, profile, project or script
     key: str
     old: str | None  # as JSON; None where the key is absent
     new: str | None

@@ -10,7 +10,7 @@ from tao_compile.values import Json
 
 _COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters
 _ROWS = (200, 100, 50, 20, 10, 5, 2, 1)
-_PICTURES, _RUNS_NAMED, _LONGEST = 8, 10, 400
+_PICTURES, _LONGEST = 8, 400
 
 
 def _code(text: str) -> str:
@@ -41,7 +41,7 @@ def _run_row(run: Json) -> list[str]:
 def _changes(report: Json, most: int) -> Iterator[str]:
     shown = report | {"changes": report["changes"][:most]}
     for runs, changes in wording.by_runs(shown).items():
-        yield from (f"**Changed in** {wording.named(runs, _code, _RUNS_NAMED)}", "")
+        yield from (f"**Changed in** {wording.named(runs, _code)}", "")
         rows = [[_code(wording.key_of(change)), *wording.values_of(change, _code)] for change in changes]
         yield from _table(("Key", "Before", "After"), rows)
     yield from _more(report["changes"], most, "changes")
@@ -54,7 +54,7 @@ def _pictures(report: Json, most: int) -> Iterator[str]:
             layouts.setdefault(picture(run["groups"]), []).append(run["name"])
     for drawing, runs in list(layouts.items())[:most]:
         yield from (
-            f"**Layout of** {wording.named(tuple(runs), _code, _RUNS_NAMED)}",
+            f"**Layout of** {wording.named(tuple(runs), _code)}",
             "",
             "```mermaid",
             drawing,
@@ -68,10 +68,10 @@ def _pictures(report: Json, most: int) -> Iterator[str]:
 def _lines(report: Json, most: int) -> Iterator[str]:
     yield from (f"### Training runs: {wording.headline(report)}", "")
     yield from (f"GPUs: {wording.gpu_totals(report)}. Against {_code(report['revision'])}.", "")
-    warnings = [wording.shared_folder(found, _code) for found in report["sharedFolders"][:most]]
-    for text in [*([wording.STALE] if report["stale"] else []), *warnings]:
+    warnings = [*wording.warnings(report, _code)]
+    for text in warnings[:most]:
         yield from ("> [!WARNING]", f"> {text}", "")
-    yield from _more(report["sharedFolders"], most, "shared folders")
+    yield from _more(warnings, most, "warnings")
     if runs := report["runs"]:
         heads = ("Run", "Change", "Shape", "Profile", "Queue", "Image", "Notes")
         yield from (*_table(heads, [*map(_run_row, runs[:most])]), *_more(runs, most, "runs"))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tao_compile.emit.gitops.delivery import DEFAULT_ENVIRONMENT
 from tao_compile.project.record import deployed
 from tao_compile.project.review.keys import Change
 from tao_compile.project.review.snapshots import Snapshot
@@ -34,20 +35,30 @@ class _Slot(NamedTuple):
             return "not deployed"
         if not self.old or not self.new:
             return "started" if self.new else "removed"
-        return "updated" if self.old.summary["id"] == self.new.summary["id"] else "replaced"
+        moves = len({self.old.cluster, self.new.cluster} - {""}) > 1
+        return "replaced" if moves or self.old.summary["id"] != self.new.summary["id"] else "updated"
+
+    @property
+    def differs(self) -> bool:
+        return not self.old or not self.new or self._shown(self.old) != self._shown(self.new)
+
+    def _shown(self, version: Version) -> object:
+        applied_by = None if self.environment is None else (version.cluster, version.delivery)
+        return version.summary | {"inputs": ""}, applied_by
 
 
 def _versions(record: Json | None) -> dict[str, Version]:
-    return {environment: Version(record, name) for environment, name in deployed(record).items()} if record else {}
+    return {place: Version(record, name, place) for place, name in deployed(record).items()} if record else {}
 
 
 def _slots(name: str, old: Json | None, new: Json | None) -> Iterator[_Slot]:
     before, after = _versions(old), _versions(new)
-    # A run without `deploy` may be in any environment: most likely in one that has its id.
+    # A run without `deploy` is in the GitOps tool's default environment. With no tool, likely in one that has its id.
     for vague, named in ((before, after), (after, before)):
         if "" in vague and named and "" not in named:
             version = vague.pop("")
-            vague[max(named, key=lambda place: named[place].summary["id"] == version.summary["id"])] = version
+            likely = max(named, key=lambda place: named[place].summary["id"] == version.summary["id"])
+            vague[DEFAULT_ENVIRONMENT if version.delivery else likely] = version
     for environment in before | after:
         yield _Slot(name, environment, before.get(environment), after.get(environment))
     for variant in new["variants"] if new else ():
@@ -84,6 +95,8 @@ def _entry(slot: _Slot) -> Json:
             entry |= _start(new) | {"groups": new.get("groups", [])}
     if slot.old and slot.status in ("replaced", "removed"):
         entry["previous"] = _previous(slot, slot.old.summary)
+    if slot.old and slot.new and slot.status == "updated" and not slot.old.delivery:
+        entry |= present(handedTo=slot.new.delivery.get("gitops"))
     return entry
 
 
@@ -95,8 +108,27 @@ def _shared_folders(slots: list[_Slot]) -> Iterator[Json]:
     for slot in slots:
         new = slot.new.summary if slot.new and slot.status in ("started", "replaced") else {}
         for other, old_id in leaving.get(new.get("folder", ""), ()):
-            if slot.environment == other.environment or "" in (slot.environment, other.environment):
+            places = {version.cluster or version.environment for version in (slot.new, other.old) if version}
+            if len(places) == 1 or "" in places:
                 yield {"old": old_id, "new": new["id"], "folder": new["folder"]}
+
+
+def _empty_resumes(before: Snapshot, slots: list[_Slot]) -> Iterator[Json]:
+    """Such as one that names a run which itself resumed, and so never wrote to a folder of its own."""
+    earlier = {one["id"]: one for record in before.records.values() for one in record["variants"].values()}
+    for slot in slots:
+        new = slot.new.summary if slot.new and slot.status in ("started", "replaced") else {}
+        old = earlier.get(new.get("resume"), {})
+        if "folder" in old and old["folder"] != new.get("folder"):
+            yield present(run=slot.label, resume=old["id"], folder=old["folder"], first=old.get("resume"))
+
+
+def _relaunched(slots: list[_Slot]) -> Iterator[str]:
+    for slot in slots:
+        if slot.old and slot.new and slot.status == "replaced":
+            old, new = slot.old.summary, slot.new.summary
+            if old["inputs"] == new["inputs"] and old["id"] != new["id"]:
+                yield slot.label
 
 
 def _change(change: Change, runs: list[str]) -> Json:
@@ -113,24 +145,20 @@ def _gpus(snapshot: Snapshot) -> int:
     )
 
 
-def _shown(summary: Json) -> Json:
-    return {key: value for key, value in summary.items() if key != "inputs"}
-
-
 def report_of(before: Snapshot, after: Snapshot) -> Json:
     slots = [
         slot
         for name in sorted(before.records | after.records)
         if before.records.get(name) is not after.records.get(name)
         for slot in _slots(name, before.records.get(name), after.records.get(name))
-        if not (slot.old and slot.new) or _shown(slot.old.summary) != _shown(slot.new.summary)
+        if slot.differs
     ]
     slots.sort(key=lambda slot: STATUSES.index(slot.status))
     pairs = {slot.label: (slot.old, slot.new) for slot in slots if slot.old and slot.new}
     touched: dict[Change, list[str]] = {}
     entries = {slot.label: _entry(slot) for slot in slots}
     for label, changes in zip(pairs, changes_of(before, after, list(pairs.values())), strict=True):
-        entries[label]["explained"] = bool(changes)
+        entries[label]["explained"] = any(change.section != "project" for change in changes)
         for change in dict.fromkeys(changes):
             touched.setdefault(change, []).append(label)
     earlier = [entry["previous"] for entry in entries.values() if "previous" in entry]
@@ -144,5 +172,7 @@ def report_of(before: Snapshot, after: Snapshot) -> Json:
         "unchanged": len(after.records.keys() - {slot.run for slot in slots}),
         "changes": [_change(*item) for item in sorted(touched.items(), key=lambda item: -len(item[1]))],
         "sharedFolders": list(_shared_folders(slots)),
+        "emptyResumes": list(_empty_resumes(before, slots)),
+        "relaunched": list(_relaunched(slots)),
         "teardown": teardown_commands(before.records.values(), after.records.values()),
     }

@@ -9,7 +9,6 @@ from tao_compile.project.review.wording import printable
 from tao_compile.values import Json
 
 _COLOURS = {"started": "green", "replaced": "yellow", "removed": "red"}
-_RUNS_NAMED = 10
 
 
 def _run(run: Json) -> Iterator[str]:
@@ -27,13 +26,12 @@ def as_text(report: Json) -> str:
     lines += [f"GPUs: {wording.gpu_totals(report)}.", *([""] if report["runs"] else [])]
     lines += (line for run in report["runs"] for line in _run(run))
     for runs, changes in wording.by_runs(report).items():
-        lines += ["", click.style(f"Changed in {wording.named(runs, printable, _RUNS_NAMED)}:", bold=True)]
+        lines += ["", click.style(f"Changed in {wording.named(runs, printable)}:", bold=True)]
         lines += (
             f"  {printable(wording.key_of(change))}: {' -> '.join(wording.values_of(change, printable))}"
             for change in changes
         )
-    warnings = [wording.shared_folder(found, printable) for found in report["sharedFolders"]]
-    for text in [*warnings, *([wording.STALE] if report["stale"] else [])]:
+    for text in wording.warnings(report, printable):
         lines += ["", f"{click.style('warning', fg='yellow', bold=True)}: {text}"]
     if report["teardown"]:
         lines += ["", wording.TEARDOWN, *(f"  {printable(command)}" for command in report["teardown"])]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import yaml
 
+from tao_compile.emit.gitops.argocd import cluster_of
 from tao_compile.project.layout import BASE, variant_folder, variant_values
 from tao_compile.project.review.keys import Change, changed_lines, changed_recipe, changed_values, load_yaml
 from tao_compile.project.review.snapshots import Snapshot
@@ -13,18 +14,31 @@ from tao_compile.values import Json, dig, present
 
 _MOUNTED = re.compile(r"(recipe|spec[^/]*)\.(yaml|json|toml)|entrypoint\.sh|launch\.sh")
 _CONFIG_MAP = re.compile(r"\n  configmap:\n((?:   .*\n|\n)*)")
-_FACTS = ("image", "queue", "profile", "namespace", "attempt", "resume", "checkpoint")
+_FACTS = ("image", "queue", "profile", "namespace", "user", "attempt", "resume", "checkpoint")
 _SHOWN_OTHERWISE = ("image", "scheduler.queue", "profile", "namespace", "launch.entrypoint")
 
 
 class Version(NamedTuple):
     record: Json
     variant: str
+    environment: str = ""
 
     @property
     def summary(self) -> Json:
         found: Json = self.record["variants"][self.variant]
         return found
+
+    @property
+    def cluster(self) -> str:
+        return cluster_of(self.record, self.environment)
+
+    @property
+    def delivery(self) -> Json:
+        """What tao.yaml says of the GitOps tool. The destination is shown as the cluster."""
+        if type(settings := self.record.get("gitopsInputs")) is not dict:
+            return {}
+        options = {key: value for key, value in settings.get("argocd", {}).items() if key != "destinations"}
+        return present(**settings | {"argocd": options})
 
     def paths(self) -> dict[str, str]:
         """Where out/ has each mounted file; or, under an empty name, the values that hold them all."""
@@ -71,7 +85,8 @@ def _mounted(snapshot: Snapshot, versions: Sequence[Version]) -> Iterator[dict[s
 
 def _facts(version: Version) -> Json:
     summary = version.summary
-    return present(variant=version.variant, shape=shape_of(summary), **{key: summary.get(key) for key in _FACTS})
+    facts = {key: summary.get(key) for key in _FACTS}
+    return present(variant=version.variant, shape=shape_of(summary), cluster=version.cluster, **facts)
 
 
 def _changes(old: Version, new: Version, files: tuple[dict[str, str], dict[str, str]]) -> list[Change]:
@@ -87,9 +102,12 @@ def _changes(old: Version, new: Version, files: tuple[dict[str, str], dict[str, 
     if old.summary["infra"] != new.summary["infra"]:
         infra = changed_values("infra", old.summary["infra"], new.summary["infra"])
         changes += (change for change in infra if change.key not in _SHOWN_OTHERWISE)
+    if old.summary.get("profile") == new.summary.get("profile"):
+        changes += changed_values("profile", old.summary.get("hardware", {}), new.summary.get("hardware", {}))
     changes += changed_lines(*both("entrypoint.sh"))
     # The launcher follows from the settings above, so it is only shown where they explain nothing.
-    return changes or changed_lines(*both("launch.sh"))
+    changes = changes or changed_lines(*both("launch.sh"))
+    return [*changes, *changed_values("project", old.delivery, new.delivery)]
 
 
 def changes_of(before: Snapshot, after: Snapshot, pairs: Sequence[tuple[Version, Version]]) -> Iterator[list[Change]]:

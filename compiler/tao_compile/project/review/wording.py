@@ -9,9 +9,9 @@ from tao_compile.diagnostics.text import counted
 from tao_compile.values import Json
 
 Quote = Callable[[str], str]
-STALE = "out/ is stale. This shows what `tao-compile build` would write."
+_STALE = "out/ is stale. This shows what `tao-compile build` would write."
 TEARDOWN = "These are long-lived, and stay until they are deleted. Once nothing runs on them:"
-_LONGEST_VALUE = 160
+_RUNS_NAMED, _LONGEST_VALUE = 10, 160
 
 
 def printable(text: str) -> str:
@@ -45,17 +45,33 @@ def start_of(run: Json, quote: Quote) -> str:
 def remarks(run: Json, quote: Quote) -> Iterator[str]:
     if old := run.get("previous"):
         yield f"{quote(old['id'])} is {old['fate']}, with {counted(old['gpus'], 'GPU')}, unless it has ended"
-    if run["status"] == "updated":
+    if tool := run.get("handedTo"):
+        yield f"{quote(tool)} now applies it, and starts it if the cluster does not have it"
+    elif run["status"] == "updated":
         yield "no new run starts"
     if run["status"] == "replaced" and not run["explained"]:
         yield f"no setting differs, but the objects do; see {quote('out/' + run['run'])}"
 
 
-def shared_folder(found: Json, quote: Quote) -> str:
-    return (
-        f"{quote(found['old'])} and {quote(found['new'])} both write to {quote(found['folder'])}. "
-        "Merge only once the old run has ended."
-    )
+def warnings(report: Json, quote: Quote) -> Iterator[str]:
+    if report["stale"]:
+        yield _STALE
+    if runs := report["relaunched"]:
+        yield (
+            f"Only a new compiler or shipped file restarts {named(tuple(runs), quote)}. If that is not "
+            "meant, restore each one's folder in out/ from the revision compared with, and build."
+        )
+    for found in report["emptyResumes"]:
+        fix = f"Set `resume` to {quote(found['first'])}." if "first" in found else "Keep that run's storage settings."
+        yield (
+            f"{quote(found['run'])} will not find the checkpoints of {quote(found['resume'])}, "
+            f"which are in {quote(found['folder'])}. {fix}"
+        )
+    for found in report["sharedFolders"]:
+        yield (
+            f"{quote(found['old'])} and {quote(found['new'])} both write to {quote(found['folder'])}. "
+            "Merge only once the old run has ended."
+        )
 
 
 def _spelled(value: Any, other: Any) -> str:
@@ -79,7 +95,8 @@ def values_of(change: Json, quote: Quote) -> tuple[str, str]:
 
 
 def key_of(change: Json) -> str:
-    return str(f"infra.{change['key']}" if change["section"] == "infra" else change["key"])
+    section, key = change["section"], change["key"]
+    return str(f"{section}.{key}" if section in ("infra", "profile") else key)
 
 
 def by_runs(report: Json) -> dict[tuple[str, ...], list[Json]]:
@@ -90,5 +107,6 @@ def by_runs(report: Json) -> dict[tuple[str, ...], list[Json]]:
     return groups
 
 
-def named(runs: tuple[str, ...], quote: Quote, most: int) -> str:
-    return ", ".join(map(quote, runs[:most])) + (f" and {len(runs) - most} more" if len(runs) > most else "")
+def named(runs: tuple[str, ...], quote: Quote) -> str:
+    more = len(runs) - _RUNS_NAMED
+    return ", ".join(map(quote, runs[:_RUNS_NAMED])) + (f" and {more} more" if more > 0 else "")
