@@ -39,6 +39,18 @@ echo counted
 if [ "$(wc -l <shard-$NODE_RANK)" = 1 ]; then while :; do sleep 1; done; fi
 [ -L latest ]
 """
+# Rank 0 has a file in hand when rank 1 ends.
+LINGER = """\
+cd {results_dir}
+if [ "$NODE_RANK" = 0 ]; then
+  touch half-written
+  until [ -e go ]; do sleep 1; done
+  rm half-written go
+else
+  until [ -e half-written ]; do sleep 1; done
+  echo shard >shard-1
+fi
+"""
 NO_WORKSPACE = {"workspace": None}
 
 
@@ -87,6 +99,12 @@ def runs(site, s3):
             "killed": moving(site, "killed", spec(write + "tail /dev/zero"), resources=small, **NO_WORKSPACE),
             "refused": moving(site, "refused", spec("echo trained"), secret="wrong", **NO_WORKSPACE),
             "blocked": moving(site, "blocked", spec(write + "until [ -e /tmp/go ]; do sleep 1; done"), **NO_WORKSPACE),
+            "shared": moving(
+                site,
+                "shared",
+                spec(LINGER, tao={"nodes": 2}, weights=INPUTS[1]["uri"]),
+                workspace={"pvcName": "workspace", "mountPath": "/results"},
+            ),
             "apart": moving(
                 site,
                 "apart",
@@ -179,6 +197,14 @@ def test_a_results_folder_of_the_users_choice_is_uploaded_with_the_runs_own_cred
     runs["apart"].assert_completes()
     assert uploaded(s3, runs["apart"]) == {"checkpoint": "partial\n"}
     assert (site.volume / "mine/checkpoint").exists()
+
+
+def test_on_a_shared_volume_a_rank_that_ends_first_leaves_the_upload_to_rank_0(s3, runs):
+    run = runs["shared"]
+    eventually(lambda: "rank 0 is still at work" in run.all_logs(), PATIENCE)
+    (run.folder / "go").touch()
+    run.assert_completes()
+    assert uploaded(s3, run) == {"shard-1": "shard\n"}
 
 
 def test_a_restart_and_a_resume_carry_on_from_what_each_rank_uploaded(site, s3):

@@ -174,15 +174,57 @@ def test_the_points_of_a_sweep_never_share_a_results_folder(project):
     assert len(folders) == 2 and all(folder.startswith("/mnt/work/exp/") for folder in folders)
 
 
-def test_a_results_volume_that_runs_share_has_a_folder_for_each(project):
-    mounted = {"name": "main", "volumeMounts": [{"name": "own", "mountPath": "/results"}]}
-    volume = {"name": "own", "persistentVolumeClaim": {"claimName": "own"}}
-    project.append(
-        "infra.yaml", yaml.safe_dump({"podTemplate": {"spec": {"containers": [mounted], "volumes": [volume]}}})
-    )
-    for written in ("", "/results"):
-        run = Rendered(project, spec(None, results_dir=written), NO_WORKSPACE)
-        assert run.spec["results_dir"] == run.record["results_dir"] == f"/results/{run.id}"
+OWN_VOLUME = {
+    "containers": [{"name": "main", "volumeMounts": [{"name": "own", "mountPath": "/results"}]}],
+    "volumes": [{"name": "own", "persistentVolumeClaim": {"claimName": "own"}}],
+}
+AT_RESULTS = {
+    "mount": ({"podTemplate": {"spec": OWN_VOLUME}, "workspace": None}, "/results/{id}", "/results/{id}"),
+    "mount-and-workspace": ({"podTemplate": {"spec": OWN_VOLUME}}, "/mnt/work/runs/{id}", "/results/{id}"),
+    "workspace": ({"workspace": {"mountPath": "/results"}}, "/results/runs/{id}", "/results/runs/{id}"),
+    "checkpoints": ({"checkpoints": {"pvcName": "own", "mountPath": "/results"}}, "/results/{id}", "/results/{id}"),
+}
+
+
+@pytest.mark.parametrize(("infra", "unset", "root"), AT_RESULTS.values(), ids=AT_RESULTS)
+def test_a_volume_at_results_stays_whole_and_a_run_writes_and_uploads_only_its_own_folder(project, infra, unset, root):
+    project.write("overlays/own.yaml", {"infra": infra})
+    for written, expected in (("", unset), ("/results", root), ("/results/exp", "/results/exp")):
+        run = Rendered(project, spec(None, results_dir=written), BUCKET, "--overlay", "own")
+        folder = expected.format(id=run.id)
+        assert run.spec["results_dir"] == environment(run.template)["TAO_RESULTS_DIR"] == folder
+        assert re.findall(r"^upload (\S+)", run.files["upload.sh"], re.MULTILINE) == [folder]
+        assert not any("subPath" in mount for mount in run.container["volumeMounts"])
+
+
+@pytest.mark.parametrize(("written", "expected"), [("/results/exp/", "{}/exp"), ("/mnt/work/exp", "/mnt/work/exp")])
+def test_the_placeholder_the_record_and_the_upload_follow_the_results_dir(project, written, expected):
+    in_spec = Rendered(project, spec("net {results_dir} {config_path}", results_dir=written), BUCKET)
+    assert in_spec.spec["results_dir"] == in_spec.argv[-2] == expected.format(in_spec.folder)
+    in_args = Rendered(project, bundle("net", args=["--results-dir", written, "{results_dir}"]), BUCKET)
+    assert in_args.argv[-2] == in_args.argv[-1] == in_args.record["results_dir"] == expected.format(in_args.folder)
+    assert ("upload /mnt/work/exp " in in_args.files["upload.sh"]) == (written == "/mnt/work/exp")
+
+
+def test_a_results_dir_that_the_bundle_does_not_declare_is_kept_too(project):
+    outputs = [{"spec_key": "onnx_file", "type": "file"}]
+    run = Rendered(project, bundle("net {config_path}", spec={"results_dir": "out"}, declared_outputs=outputs))
+    assert run.spec["results_dir"] == run.folder
+
+
+def test_a_resumed_run_fetches_its_results_onto_a_scratch_volume_of_the_users(project):
+    scratch = OWN_VOLUME | {"volumes": [{"name": "own", "emptyDir": {}}]}
+    project.append("infra.yaml", yaml.safe_dump({"podTemplate": {"spec": scratch}}))
+    run = Rendered(project, spec(None), NO_WORKSPACE, BUCKET, "--resume", "run-0a1b2c3d")
+    assert "fetch optional out/results/run-0a1b2c3d /results/run-0a1b2c3d " in run.files["fetch.sh"]
+
+
+def test_a_null_key_of_a_plain_spec_is_unset_in_toml_but_a_null_item_is_an_error(project):
+    as_toml = {"config_format": "toml"}
+    run = Rendered(project, spec(None, tao=as_toml, seed=None, data={"sets": [{"name": "a", "split": None}]}))
+    written = tomllib.loads(run.files["spec.toml"])
+    assert "seed" not in written and written["data"] == {"sets": [{"name": "a"}]}
+    assert found(project, spec(None, tao=as_toml, sizes=[1, None])) == [("invalid-value", "- null")]
 
 
 def skill(name):

@@ -13,7 +13,7 @@ from tao_compile.workloads.common import folder_id, health_checks, run_name, wit
 from tao_compile.workloads.deployments import deployment_units
 from tao_compile.workloads.ranks import Ranks
 from tao_compile.workloads.tao.fit import fitted
-from tao_compile.workloads.tao.layout import RESULTS, S3, Layout, layout_of
+from tao_compile.workloads.tao.layout import S3, Layout, layout_of
 from tao_compile.workloads.tao.request import results_of, staging_map, with_request
 from tao_compile.workloads.tao.staging import with_staging
 from tao_compile.workloads.tao.transfer import with_results_mounted, with_transfers
@@ -32,8 +32,7 @@ def _record(action: Action, layout: Layout, outputs: list[Output]) -> Json:
 
 
 def _marked(layout: Layout, output: Output) -> Output:
-    uploaded = bool(layout.upload_to) and (within(output.path, RESULTS) or within(output.path, layout.results))
-    return output._replace(uploaded=uploaded)
+    return output._replace(uploaded=any(within(output.path, folder) for folder in layout.uploads))
 
 
 def lower_tao(sources: Sources, inputs: Inputs) -> Plan:

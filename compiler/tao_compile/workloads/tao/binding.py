@@ -11,7 +11,8 @@ from tao_compile.plan import Output
 from tao_compile.source.config import Config
 from tao_compile.values import ABSENT, put
 from tao_compile.workloads.common import filled
-from tao_compile.workloads.tao.layout import RESULTS, S3, Layout
+from tao_compile.workloads.tao.arguments import flag_values
+from tao_compile.workloads.tao.layout import S3, Layout
 from tao_compile.workloads.tao.spec import with_counts, with_placeholders, with_value
 
 _UNSET = re.compile(r"|\?\?\?|<\w+>")
@@ -38,12 +39,7 @@ def _own_place(layout: Layout, key: str, is_folder: bool, value: Any, at: Span) 
         fix = "Leave it unset, and set `storage.bucket`, or the spec's own `results_dir` to `s3://bucket/prefix`."
         raise refuse("storage-tier", at, f"`{key}` is an output, and cannot be written to this address", fix)
     if key == "results_dir":
-        # A sweep's folder, or a /results that runs share, has a folder for each run.
-        is_shared = not layout.is_at_results and posixpath.normpath(text) in (
-            RESULTS,
-            posixpath.dirname(layout.results),
-        )
-        return layout.results if is_shared or not text.startswith("/") else None
+        return layout.results if not text.startswith("/") or posixpath.normpath(text) == layout.asked else None
     if text.startswith("/"):
         return None
     if is_folder:
@@ -70,7 +66,7 @@ def _in_spec(action: Action, layout: Layout, values: Mapping[str, str]) -> Bound
             spec = with_value(spec, entry.key, path)
         elif spec.get(entry.key) == entry.uri:
             spec = spec.with_data(put(spec.data, entry.key, ABSENT))
-    keys = dict(action.outputs)
+    keys = ({"results_dir": True} if "results_dir" in spec.data and not action.request else {}) | action.outputs
     if not _is_unset(spec.get((action.subtask, "results_dir"))):
         keys.setdefault(f"{action.subtask}.results_dir", True)
     bound = Bound(spec, [], [], [])
@@ -80,22 +76,12 @@ def _in_spec(action: Action, layout: Layout, values: Mapping[str, str]) -> Bound
     return bound._replace(spec=spec)
 
 
-def _flag_values(args: list[str], key: str) -> list[tuple[int, str]]:
-    """Each word that holds the value of the flag that is named after `key`, with what comes before the value."""
-    flags = (f"--{key}", f"--{key.replace('_', '-')}")
-    return [
-        (index, "" if before in flags else f"{word.partition('=')[0]}=")
-        for index, (before, word) in enumerate(zip(["", *args], args, strict=False))
-        if (before in flags and not word.startswith("--")) or ("=" in word and word.partition("=")[0] in flags)
-    ]
-
-
 def _in_args(action: Action, layout: Layout, values: Mapping[str, str]) -> Bound:
     """A path replaces its URI, and the value of the flag that is named after its key."""
     args = [filled(word, values) for word in action.args or ()]
     left_out = set()
     for entry, path in layout.paths:
-        places = _flag_values(args, ".".join(map(str, entry.key))) + [
+        places = flag_values(args, ".".join(map(str, entry.key))) + [
             (index, word.removesuffix(entry.uri))
             for index, word in enumerate(args)
             if entry.uri in (word, word.partition("=")[2])
@@ -108,7 +94,7 @@ def _in_args(action: Action, layout: Layout, values: Mapping[str, str]) -> Bound
                 left_out |= {index, index - 1} if follows_flag else {index}
     bound = Bound(action.spec, [], [], [])
     for key, is_folder in action.outputs.items():
-        for index, prefix in _flag_values(args, key):
+        for index, prefix in flag_values(args, key):
             at = action.settings.span(("args", index))
             if path := _placed(bound, layout, key, is_folder, args[index].removeprefix(prefix), at):
                 args[index] = prefix + path

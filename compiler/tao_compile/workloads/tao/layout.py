@@ -15,9 +15,11 @@ from tao_compile.pods import TAO
 from tao_compile.source.config import Config
 from tao_compile.values import Json, dotted
 from tao_compile.workloads.common import filled, within
+from tao_compile.workloads.tao.arguments import flag_values
 
 RESULTS = "/results"
 SCRATCH = "/tao-run"  # writable, and private to one pod
+RANK0_AT_WORK = ".tao-rank0"  # in each folder that rank 0 has yet to upload
 S3 = "s3://"
 _SCHEME = re.compile(r"([a-zA-Z][\w+.-]*)://")
 _S3_ADDRESS = re.compile(r"s3://[A-Za-z0-9][\w.-]*(/(?!.*\$\{).*)?")
@@ -32,8 +34,10 @@ class Fetch(NamedTuple):
 class Layout(NamedTuple):
     tier: str
     results: str  # as the container sees it
-    folder: Folder | None = None  # the run's own, on a volume; it is also at /results
+    folder: Folder | None = None  # the run's own, on a volume
     upload_to: str | None = None  # bucket and prefix
+    asked: str = ""  # the recipe's absolute `results_dir`, which `results` replaces
+    owns_root: bool = False  # /results is the run's own folder, not a volume of the user's
     paths: tuple[tuple[Input, str | None], ...] = ()  # each input as the container sees it; None if it is left out
     fetches: tuple[Fetch, ...] = ()
     notes: tuple[Diagnostic, ...] = ()
@@ -43,14 +47,14 @@ class Layout(NamedTuple):
         return self.tier == "B" and bool(self.fetches and self.folder)
 
     @property
-    def is_at_results(self) -> bool:
-        """Whether /results is the results folder itself."""
-        return self.results in (RESULTS, self.folder and self.folder.path)
-
-    @property
-    def results_apart(self) -> bool:
-        """Whether the user has put the results somewhere that /results does not show."""
-        return not self.is_at_results and not within(self.results, RESULTS)
+    def uploads(self) -> tuple[str, ...]:
+        """The folders that go to S3. The first holds the results."""
+        if not self.upload_to:
+            return ()
+        if not self.owns_root:
+            return (self.results,)
+        is_shown = within(self.results, RESULTS) or (self.folder and within(self.results, self.folder.path))
+        return (RESULTS,) if is_shown else (self.results, RESULTS)
 
 
 def users_mounts(infra: Config) -> list[Json]:
@@ -60,20 +64,34 @@ def users_mounts(infra: Config) -> list[Json]:
     return [mount for container in own for mount in container.get("volumeMounts", ())]
 
 
-def _results(inputs: Inputs, action: Action, folder: Folder | None, folder_id: str) -> str:
-    written = action.spec.get("results_dir")
-    written = filled(written, {"job_id": folder_id}) if type(written) is str else ""
-    if written.startswith("/") and "{" not in written and not within(written := posixpath.normpath(written), RESULTS):
+def mounted_paths(infra: Config) -> list[str]:
+    """Where the infra file puts volumes in the workload's container."""
+    own = (mount["mountPath"] for mount in users_mounts(infra))
+    return [*(volume.mount_path for volume in storage_of(infra).volumes), *own]
+
+
+def _written(action: Action) -> tuple[str, Span]:
+    """The recipe's `results_dir`, or in args mode that flag's value."""
+    if action.args and "results_dir" in action.outputs:
+        for index, prefix in flag_values(action.args, "results_dir"):
+            return action.args[index].removeprefix(prefix), action.settings.span(("args", index))
+    value = action.spec.get("results_dir")
+    return value if type(value) is str else "", action.spec.span("results_dir")
+
+
+def _results(inputs: Inputs, layout: Layout, folder_id: str) -> str:
+    asked, folder = layout.asked, layout.folder
+    own = folder.path if folder else RESULTS
+    if layout.owns_root and asked.startswith(f"{RESULTS}/"):
+        return own + asked.removeprefix(RESULTS)
+    if asked not in ("", RESULTS):
         # TAO resumes from whatever it finds, so the points of a sweep must not share a folder.
-        shared = inputs.request.swept and folder_id not in written
-        return f"{written}/{slug(inputs.request.name or '')}" if shared else written
-    if written.startswith(f"{RESULTS}/"):
-        return folder.path if folder else RESULTS
-    if root := texts(inputs.infra, "launch.env").get("TAO_RESULTS_ROOT"):
-        return posixpath.normpath(posixpath.join("/", root, folder_id))
-    if any(mount["mountPath"] == RESULTS for mount in users_mounts(inputs.infra)) and not folder:
-        return f"{RESULTS}/{folder_id}"
-    return folder.path if folder else RESULTS
+        is_shared = inputs.request.swept and folder_id not in asked
+        return f"{asked}/{slug(inputs.request.name or '')}" if is_shared else asked
+    root = texts(inputs.infra, "launch.env").get("TAO_RESULTS_ROOT")
+    if not root and not layout.owns_root and not (folder and (not asked or within(folder.path, RESULTS))):
+        root = RESULTS  # a volume that other runs mount there too
+    return posixpath.normpath(posixpath.join("/", root, folder_id)) if root else own
 
 
 def _address(uri: str, at: Span) -> str:
@@ -83,10 +101,9 @@ def _address(uri: str, at: Span) -> str:
     return uri.removeprefix(S3).rstrip("/")
 
 
-def _upload_target(inputs: Inputs, action: Action, folder_id: str) -> str | None:
-    written = action.spec.get("results_dir")
-    if type(written) is str and written.startswith(S3):
-        root = _address(written, action.spec.span("results_dir"))
+def _upload_target(inputs: Inputs, written: str, at: Span, folder_id: str) -> str | None:
+    if written.startswith(S3):
+        root = _address(written, at)
         return filled(root, {"job_id": folder_id}) if "{job_id}" in root else f"{root}/{folder_id}"
     env = texts(inputs.infra, "launch.env")
     bucket = inputs.infra.get("storage.bucket") or (None if "TAO_RESULTS_ROOT" in env else env.get("S3_BUCKET_NAME"))
@@ -128,10 +145,15 @@ def _unfetchable(entry: Input, scheme: str) -> Diagnostic:
 
 def layout_of(inputs: Inputs, action: Action, folder_id: str) -> Layout:
     folder = storage_of(inputs.infra).results_folder(folder_id)
-    upload_to = _upload_target(inputs, action, folder_id)
+    written, at = _written(action)
+    upload_to = _upload_target(inputs, written, at, folder_id)
     remote = [entry for entry in action.inputs if entry.uri.startswith(S3)]
     tier = inputs.infra.get("storage.tier") or ("A" if not remote and not upload_to else "B" if folder else "C")
-    layout = Layout(tier, _results(inputs, action, folder, folder_id), folder, upload_to)
+    written = filled(written, {"job_id": folder_id})
+    asked = posixpath.normpath(written) if written.startswith("/") and "{" not in written else ""
+    owns_root = not any(within(path, RESULTS) for path in mounted_paths(inputs.infra))
+    layout = Layout(tier, "", folder, upload_to, asked, owns_root)
+    layout = layout._replace(results=_results(inputs, layout, folder_id))
     notes = list(_tier_notes(inputs.infra, action, layout, remote))
     fetches = _fetches(remote, folder.path if tier == "B" and folder else SCRATCH)
     paths: list[tuple[Input, str | None]] = []

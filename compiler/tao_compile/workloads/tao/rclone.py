@@ -10,7 +10,7 @@ from tao_compile.source.config import Config
 from tao_compile.values import Json, present
 from tao_compile.workloads.common import RCLONE_IMAGE
 from tao_compile.workloads.scripts import FILES_AT, script
-from tao_compile.workloads.tao.layout import RESULTS, Fetch, users_mounts
+from tao_compile.workloads.tao.layout import Fetch, users_mounts
 
 _OLD_NAMES = ("ACCESS_KEY", "SECRET_KEY", "S3_ENDPOINT_URL", "CLOUD_REGION")
 
@@ -55,7 +55,7 @@ def fetch_lines(fetches: Iterable[Fetch]) -> list[str]:
     ]
 
 
-def with_run_folder(template: Json, folder: Folder) -> Json:
-    """At /results. The kubelet makes the folder, with the permissions of its volume."""
+def with_run_folder(template: Json, folder: Folder, path: str) -> Json:
+    """The kubelet makes the folder, with the permissions of its volume."""
     volume = folder.volume
-    return mount(template, volume.name, volume.source, RESULTS, subPath=folder.sub_path)
+    return mount(template, volume.name, volume.source, path, subPath=folder.sub_path)

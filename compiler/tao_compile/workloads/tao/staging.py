@@ -28,7 +28,7 @@ def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marke
         *supervised([*fetch_lines(layout.fetches), f"touch {marker}.done"]),
     ]
     template = {"spec": {"restartPolicy": "Never", "containers": [helper(infra, ROLE) | credentials(infra)]}}
-    group = PodGroup(ROLE, "head", 1, 0, with_run_folder(with_files(template, name), folder))
+    group = PodGroup(ROLE, "head", 1, 0, with_run_folder(with_files(template, name), folder, "/tao-results"))
     return Unit("Job", ROLE, name, (group,), wave=-1, files={f"{ROLE}.sh": s3_script(lines)})
 
 

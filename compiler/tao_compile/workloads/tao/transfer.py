@@ -8,30 +8,20 @@ from tao_compile.plan import Unit
 from tao_compile.pods import mount, patch
 from tao_compile.source.config import Config
 from tao_compile.workloads.common import within
-from tao_compile.workloads.tao.layout import RESULTS, SCRATCH, Layout, users_mounts
+from tao_compile.workloads.tao.layout import RANK0_AT_WORK, RESULTS, SCRATCH, Layout, mounted_paths
 from tao_compile.workloads.tao.rclone import credentials, fetch_lines, helper, s3_script, with_run_folder
 
 _START_SECONDS = 900  # the upload container starts after the workload's, so this is only for retries of a pull
 _GRACE_SECONDS = 600
 
 
-def _is_on_volume(infra: Config, layout: Layout) -> bool:
-    mounted = [
-        *(volume.mount_path for volume in storage_of(infra).volumes),
-        *(one["mountPath"] for one in users_mounts(infra)),
-        *([RESULTS] if layout.folder else []),
-    ]
-    return any(within(layout.results, path) for path in mounted)
-
-
 def with_results_mounted(infra: Config, unit: Unit, layout: Layout) -> Unit:
-    template = unit.template
-    if layout.folder:
-        template = with_run_folder(template, layout.folder)
-    elif layout.upload_to:
-        template = mount(template, "results", {"emptyDir": {}}, RESULTS)
-    if layout.upload_to and layout.results_apart and not _is_on_volume(infra, layout):
-        template = mount(template, "results-dir", {"emptyDir": {}}, layout.results)
+    template, mounted = unit.template, mounted_paths(infra)
+    if layout.folder and layout.owns_root:
+        template = with_run_folder(template, layout.folder, RESULTS)
+    for folder in layout.uploads:  # the upload container cannot see the workload's own disk
+        if not any(within(folder, path) for path in mounted):
+            template = mount(template, "results" if folder == RESULTS else "results-dir", {"emptyDir": {}}, folder)
     if layout.upload_to or layout.fetches:  # ahead of placement, so that the other containers can have them too
         for volume in storage_of(infra).volumes:
             template = mount(template, volume.name, volume.source, volume.mount_path)
@@ -45,23 +35,26 @@ def _exclusion(pattern: str) -> str:
 
 def _upload_lines(infra: Config, layout: Layout, excludes: tuple[str, ...]) -> list[str]:
     patterns = [".tao/", *(["/inputs/"] if layout.folder else []), *filter(None, excludes)]
-    # TAO's `*_latest.pth` is a link. Every rank uploads, and of two files with one name the newer stays.
-    copy = f"rclone copy --links --update {' '.join(map(_exclusion, patterns))}"
-    folders = [*([layout.results] if layout.results_apart else []), RESULTS]
+    target, flags = f"{quote(str(layout.upload_to))} {RANK0_AT_WORK}", " ".join(map(_exclusion, patterns))
     return [
         f"await_workload {SCRATCH} {int(infra.get('deadlines.start', _START_SECONDS))}",
-        *(f"{copy} {quote(folder)} {quote(f':s3:{layout.upload_to}')}" for folder in folders),
-        f"echo {quote(f'tao-compile: results are in s3://{layout.upload_to}')}",
+        *(f"upload {quote(folder)} {target} {flags}" for folder in layout.uploads),
     ]
+
+
+def _needs_earlier_results(inputs: Inputs, unit: Unit, layout: Layout) -> bool:
+    """Whether the run carries on from results that may be nowhere but on S3."""
+    lasting = [volume.mount_path for volume in storage_of(inputs.infra).volumes if "emptyDir" not in volume.source]
+    is_kept = any(within(layout.results, path) for path in (*lasting, *([RESULTS] if layout.folder else [])))
+    return bool(inputs.request.resume or unit.kind == "JobSet") and not is_kept
 
 
 def _before_lines(inputs: Inputs, unit: Unit, layout: Layout) -> list[str]:
     lines = fetch_lines(layout.fetches if layout.tier == "C" else ())
     if not layout.upload_to:
         return lines
-    if (inputs.request.resume or unit.kind == "JobSet") and not _is_on_volume(inputs.infra, layout):
-        folder = layout.results if layout.results_apart else RESULTS
-        lines.append(f"fetch optional {quote(layout.upload_to)} {quote(folder)} --links")
+    if _needs_earlier_results(inputs, unit, layout):
+        lines.append(f"fetch optional {quote(layout.upload_to)} {quote(layout.uploads[0])} --links --update")
     check = f'require_writable {quote(f"{layout.upload_to}/.tao/check-")}"${{JOB_COMPLETION_INDEX:-0}}"'
     return [check, *lines, f"mkfifo {SCRATCH}/.alive"]
 

@@ -16,7 +16,7 @@ from tao_compile.workloads.scripts import on_rank0
 from tao_compile.workloads.tao.binding import Bound, bind
 from tao_compile.workloads.tao.command import command_of
 from tao_compile.workloads.tao.launch import launch_files, spec_lines
-from tao_compile.workloads.tao.layout import RESULTS, SCRATCH, Layout
+from tao_compile.workloads.tao.layout import RANK0_AT_WORK, RESULTS, SCRATCH, Layout
 from tao_compile.workloads.tao.spec import spec_text
 from tao_compile.workloads.tao.supporting import supporting_files
 
@@ -51,9 +51,11 @@ def workload_unit(
         setup += spec_lines(layout, spec_name)
     if inputs.request.resume:
         setup = [*on_rank0([f"require_earlier_run {shlex.quote(layout.results)}"]), *setup]
-    there = (RESULTS, layout.folder and layout.folder.path, action.request and layout.results)
+    there = (RESULTS, layout.owns_root and layout.folder and layout.folder.path, action.request and layout.results)
     if folders := [folder for folder in dict.fromkeys([layout.results, *bound.folders]) if folder not in there]:
         setup.append(f"mkdir -p {shlex.join(folders)}")
+    if ranks.nodes > 1:
+        setup += on_rank0([f": >{shlex.quote(folder)}/{RANK0_AT_WORK}" for folder in layout.uploads])
     setup += [*waits, *network_lines(inputs, ranks)]
     if files or setup or layout.upload_to or action.execution.data.keys() - {"environment"}:
         files |= launch_files(inputs, action, layout, setup, argv[0], values)
