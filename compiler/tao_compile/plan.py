@@ -43,6 +43,9 @@ class PodGroup(NamedTuple):
         containers = self.template["spec"]["containers"]
         return containers[0] if containers else {}
 
+    def fills_node(self, profile: Profile) -> bool:
+        return self.gpus > 0 and self.gpus == profile.gpus
+
 
 class Claim(NamedTuple):
     """A DRA object of the run's own. Without a device class, it is a ComputeDomain."""
@@ -93,6 +96,10 @@ class Unit(NamedTuple):
         """Of a unit whose pods are all alike."""
         (group,) = self.groups
         return group.template
+
+    def fills_nodes(self, profile: Profile) -> bool:
+        """Whether it has generated pods that take whole nodes, and so get the profile's network."""
+        return any(not group.origin and group.fills_node(profile) for group in self.groups)
 
     def with_template(self, template: Json) -> "Unit":
         (group,) = self.groups

@@ -7,6 +7,7 @@ from tao_compile.model.quantity import amount
 from tao_compile.values import Json, dig, present
 
 HEAD, WORKER, TAO = "ray-head", "ray-worker", "tao"
+LIBRARIES = "LD_LIBRARY_PATH"  # as a container's variable it would replace the image's, so scripts extend it instead
 _MAIN_NAMES = {HEAD, WORKER, TAO}
 _LIST_KEYS = {"volumeMounts": "mountPath", "volumeDevices": "devicePath", "ports": "containerPort", "hostAliases": "ip"}
 _REPLACED_LISTS = {"command", "args", "nodeSelectorTerms"}

@@ -191,6 +191,26 @@ def test_only_an_old_driver_is_told_the_node_count(project, driver, nodes):
     assert only(objects, "ComputeDomain")["spec"]["numNodes"] == nodes
 
 
+def test_pods_without_gpus_can_run_where_placement_sends_them(project):
+    def specs():
+        head = pod_templates(project.render("grpo.yaml", "--profile", "gb200")[-1])[0]["spec"]
+        return head, project.render("--dev-pod", "--user", "ada", "--profile", "gb200")[-1]["spec"]
+
+    project.append("infra.yaml", "placement:\n  nodeSelector: {pool: gpu}\n")
+    head, dev = specs()
+    assert head["tolerations"] == dev["tolerations"] == [{"key": "nvidia.com/gpu", "operator": "Exists"}]
+    assert list(dev["affinity"]["nodeAffinity"]) == [PREFERRED]
+    project.write("infra.yaml", project.read("infra.yaml") + "  head: {nodeSelector: {pool: cpu}}\n")
+    head, dev = specs()
+    assert "tolerations" not in head | dev and list(dev["affinity"]["nodeAffinity"]) == [REQUIRED]
+
+
+def test_a_ray_heads_shared_memory_holds_rays_smallest_default_object_store(project):
+    head = pod_templates(project.render("grpo.yaml")[-1])[0]["spec"]
+    (size,) = (volume["emptyDir"]["sizeLimit"] for volume in head["volumes"] if volume["name"] == "dshm")
+    assert int(size.removesuffix("Gi")) * 2**30 >= 10**10
+
+
 def test_shared_memory_shrinks_to_fit_a_smaller_pod(project):
     pod = pod_templates(project.render("dino.yaml", "infra.resources.training.worker.memory=32Gi")[-1])[0]["spec"]
     assert {"name": "dshm", "emptyDir": {"medium": "Memory", "sizeLimit": "16Gi"}} in pod["volumes"]

@@ -167,6 +167,7 @@ def test_a_run_on_a_long_lived_cluster_ends_at_its_deadline(site, head):
     run = compiled(site, "slow", "--raycluster", entrypoint="sleep 9999 # {config_path}", deadlines={"run": 1})
     assert head.outcome(head.submit(run.main)) == "FAILED"
     assert head.call(f"jobs/{run.id}")["driver_exit_code"] == 124
+    assert "activeDeadlineSeconds" not in run.main["spec"]  # it would count the wait for a turn, and stop nothing
 
 
 def test_a_changed_daemon_stops_its_predecessor(site, head):

@@ -5,7 +5,6 @@ from functools import cache
 from tao_compile.diagnostics import Span
 from tao_compile.model.profile import Profile, load_profile
 from tao_compile.names import sibling
-from tao_compile.placement.hardware import takes_whole_node
 from tao_compile.plan import Claim, Plan, PodGroup, Unit
 from tao_compile.pods import merged, patch
 from tao_compile.source.files import Sources
@@ -45,7 +44,7 @@ def with_claims(plan: Plan, unit: Unit) -> Unit:
             named = [entry["name"] for entry in group.template["spec"].get("resourceClaims", ())]
             known = _reference_claims() | networks if named else {}
             wanted = {key: known.get(key) for key in named if key == COMPUTE_DOMAIN or key in known}
-        elif not group.origin and takes_whole_node(group, profile):
+        elif not group.origin and group.fills_node(profile):
             # A node's channel and NICs go to one pod, so a pod that shares its node gets none.
             wanted = ({COMPUTE_DOMAIN: None} if profile.config.get("nvlink.computeDomain") else {}) | networks
         else:

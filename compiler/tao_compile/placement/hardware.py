@@ -4,15 +4,15 @@ from tao_compile.model.profile import Profile
 from tao_compile.model.quantity import share
 from tao_compile.model.texts import texts, tolerations
 from tao_compile.plan import Plan, PodGroup, Unit
-from tao_compile.pods import merged, mount, patch, variables
+from tao_compile.pods import LIBRARIES, merged, mount, patch, variables
 from tao_compile.values import Json, present
 
 _RAY_HEAD = {"requests": {"cpu": "4", "memory": "16Gi"}}
-_SHM = {"head": "8Gi", "worker": "16Gi"}
+_SHM = {"head": "10Gi", "worker": "16Gi"}  # with less than 10 GB, Ray keeps its object store on disk
 
 
-def takes_whole_node(group: PodGroup, profile: Profile) -> bool:
-    return group.gpus > 0 and group.gpus == profile.gpus
+def _network_variables(profile: Profile) -> list[Json]:
+    return variables({name: text for name, text in texts(profile.config, "network.env").items() if name != LIBRARIES})
 
 
 def shm_source(size: str) -> Json:
@@ -33,11 +33,14 @@ def _cpu_pod(profile: Profile, unit: Unit, group: PodGroup) -> Json:
         return template  # staging and dev pods bring their own size
     size = present(requests=texts(config, "head.requests"), limits=texts(config, "head.limits"))
     template = merged(template, patch({"resources": size or (_RAY_HEAD if group.role == "head" else {})}))
+    if unit.fills_nodes(profile):
+        # Actors get the driver's variables, so an image's default on the head would replace a worker's setting.
+        template = merged(template, patch({"env": _network_variables(profile)}), keep=True)
     return with_shm(template, str(config.get("head.shm", _SHM[group.role])))
 
 
 def _gpu_pod(profile: Profile, group: PodGroup) -> Json:
-    config, whole = profile.config, takes_whole_node(group, profile)
+    config, whole = profile.config, group.fills_node(profile)
     devices = texts(config, "network.resources") if whole else {}
     if profile.gpus or not profile.name:
         devices[profile.gpu_resource] = str(group.gpus)
@@ -57,7 +60,7 @@ def _gpu_pod(profile: Profile, group: PodGroup) -> Json:
     if whole:
         capabilities = config.get("network.capabilities")
         main |= {
-            "env": variables(texts(config, "network.env")),
+            "env": _network_variables(profile),
             "securityContext": capabilities and {"capabilities": {"add": capabilities}},
         }
     placed = patch(main, nodeSelector=texts(config, "nodeSelector"), tolerations=tolerations(config, "tolerations"))

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from tao_compile.placement.hardware import takes_whole_node
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import merged, patch
 
@@ -17,7 +16,7 @@ class Domains(NamedTuple):
 
 def domains_of(plan: Plan, unit: Unit) -> Domains | None:
     profile = plan.inputs.hardware
-    group = next((group for group in unit.workers if not group.origin and takes_whole_node(group, profile)), None)
+    group = next((group for group in unit.workers if not group.origin and group.fills_node(profile)), None)
     if not profile.domain_nodes or group is None or group.replicas == 1 or unit.segment == 1:
         return None
     size = min(unit.segment, group.replicas) or (group.replicas if group.replicas <= profile.domain_nodes else 0)

@@ -15,6 +15,7 @@ _NETWORK_VARIABLES = {
     "nccl_net": "NCCL_NET",
 }
 _NO_EVICTION = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
+_NO_GPU = {"matchExpressions": [{"key": "nvidia.com/gpu.product", "operator": "DoesNotExist"}]}
 
 
 def _with_identity(infra: Config, template: Json) -> Json:
@@ -35,13 +36,30 @@ def _with_images(infra: Config, template: Json) -> Json:
     return template | {"spec": spec | completed}
 
 
-def _placement(infra: Config, group: PodGroup) -> Json:
+def _follows_gpu_pods(infra: Config) -> bool:
+    """Whether `placement`, for want of a `head`, may send pods without GPUs to the GPU nodes."""
+    selects = infra.get("placement.nodeSelector") or infra.get("placement.affinity.nodeAffinity")
+    return bool(selects) and infra.get("placement.head") is None
+
+
+def _placement(plan: Plan, group: PodGroup) -> Json:
+    infra, profile = plan.infra, plan.inputs.hardware.config
     key = ("placement", "head") if not group.gpus and infra.get("placement.head") is not None else ("placement",)
+    # A Ray head that could not bear those nodes' taints would stay Pending while its workers held GPUs.
+    follows = not (group.gpus or group.origin or profile.get("head.nodeSelector")) and _follows_gpu_pods(infra)
+    own = tolerations(infra, (*key, "tolerations"))
     return patch(
         nodeSelector=texts(infra, (*key, "nodeSelector")),
-        tolerations=tolerations(infra, (*key, "tolerations")),
+        tolerations=[*own, *(one for one in tolerations(profile, "tolerations") if follows and one not in own)],
         affinity=infra.get((*key, "affinity")),
     )
+
+
+def _off_gpu_nodes(infra: Config) -> Json:
+    rule: Json = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [_NO_GPU]}}
+    if _follows_gpu_pods(infra):  # there may be no other nodes to choose from
+        rule = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": _NO_GPU}]}
+    return patch(affinity={"nodeAffinity": rule})
 
 
 def _networking(infra: Config, group: PodGroup) -> Json:
@@ -103,7 +121,9 @@ def _on_site(plan: Plan, unit: Unit, group: PodGroup) -> PodGroup:
     template = _with_identity(infra, group.template)
     if group.role == "service":
         return group._replace(template=_with_images(infra, template))
-    template = merged(merged(_with_storage(infra, template), _placement(infra, group)), _networking(infra, group))
+    if unit.kind == "Pod":
+        template = merged(template, _off_gpu_nodes(infra))
+    template = merged(merged(_with_storage(infra, template), _placement(plan, group)), _networking(infra, group))
     labels = {"sidecar.istio.io/inject": "false"} if plan.inputs.hardware.config.get("serviceMesh") else {}
     template = merged(template, patch(metadata={"annotations": _NO_EVICTION, "labels": labels}), keep=True)
     return _resized(plan, unit, group._replace(template=template))

@@ -12,7 +12,6 @@ from tao_compile.workloads.scripts import piece
 
 _TOOLS = {"name": "tao-tools", "mountPath": "/tao-tools"}
 _SIZE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "10Gi"}}
-_OFF_GPU_NODES = {"matchExpressions": [{"key": "nvidia.com/gpu.product", "operator": "DoesNotExist"}]}
 
 
 def lower_dev(inputs: Inputs) -> Plan:
@@ -42,9 +41,6 @@ def lower_dev(inputs: Inputs) -> Plan:
     }
     spec = {
         "restartPolicy": "Never",
-        "affinity": {
-            "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [_OFF_GPU_NODES]}}
-        },
         "initContainers": [tools],
         "containers": [shell],
         "volumes": [{"name": _TOOLS["name"], "emptyDir": {}}],

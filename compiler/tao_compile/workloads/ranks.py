@@ -1,6 +1,5 @@
 """Identical pods that find each other by rank: a Job, an Indexed Job, or a JobSet that restarts them together."""
 
-from shlex import quote
 from typing import NamedTuple
 
 from tao_compile.model.inputs import Inputs
@@ -9,6 +8,7 @@ from tao_compile.plan import Files, PodGroup, Unit
 from tao_compile.pods import TAO, literal, variables
 from tao_compile.values import Json, present
 from tao_compile.workloads.common import with_files
+from tao_compile.workloads.network import node_lines
 from tao_compile.workloads.scripts import FILES_AT
 
 JOBSET_JOB = "node"
@@ -57,8 +57,7 @@ def rendezvous_seconds(inputs: Inputs) -> int:
 
 def network_lines(inputs: Inputs, ranks: Ranks) -> list[str]:
     """Shell lines that make the network ready."""
-    setup = inputs.hardware.config.get("network.setup") if ranks.gpus == inputs.hardware.gpus else None
-    lines = [f". {quote(setup)}"] if setup else []
+    lines = node_lines(inputs.hardware) if ranks.gpus == inputs.hardware.gpus else []
     return lines if ranks.nodes == 1 else [*lines, f"await_rank0 {rendezvous_seconds(inputs)}"]
 
 

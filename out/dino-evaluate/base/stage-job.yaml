@@ -12,11 +12,11 @@ metadata:
     tao-compile/wave: "-2"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: dino-evaluate-edb220ec
+    tao-compile/id: dino-evaluate-551e6513
     tao-compile/owner: researcher
     tao-compile/role: stage
     tao-compile/run: dino-evaluate
-  name: dino-evaluate-stage-edb220ec
+  name: dino-evaluate-stage-551e6513
   namespace: vision
 spec:
   backoffLimit: 0
@@ -27,7 +27,7 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-edb220ec
+        tao-compile/id: dino-evaluate-551e6513
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
@@ -52,9 +52,9 @@ spec:
         - mountPath: /etc/tao-run
           name: tao-run-files
           readOnly: true
-        - mountPath: /results
+        - mountPath: /tao-results
           name: workspace
-          subPath: runs/dino-evaluate-edb220ec
+          subPath: runs/dino-evaluate-551e6513
         - mountPath: /workspace
           name: workspace
       imagePullSecrets:
@@ -62,7 +62,7 @@ spec:
       restartPolicy: Never
       volumes:
       - configMap:
-          name: dino-evaluate-stage-edb220ec
+          name: dino-evaluate-stage-551e6513
         name: tao-run-files
       - name: workspace
         persistentVolumeClaim:

@@ -49,12 +49,12 @@ objects:
           return "$status"
         }
 
-        mkdir -p /workspace/runs/dino-evaluate-edb220ec/.tao
-        rm -f /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
-        trap '[ -e /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done ] || touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed' EXIT
+        mkdir -p /workspace/runs/dino-evaluate-551e6513/.tao
+        rm -f /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
+        trap '[ -e /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done ] || touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed' EXIT
         main() {
-          fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-edb220ec/inputs/d61bcbd0/epoch_011.pth
-          touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
+          fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
+          touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
         }
         supervise 0 main "$@"
     immutable: true
@@ -70,11 +70,11 @@ objects:
         tao-compile/wave: "-3"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-edb220ec
+        tao-compile/id: dino-evaluate-551e6513
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-edb220ec
+      name: dino-evaluate-stage-551e6513
       namespace: vision
   stage-job:
     apiVersion: batch/v1
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-2"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-edb220ec
+        tao-compile/id: dino-evaluate-551e6513
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-edb220ec
+      name: dino-evaluate-stage-551e6513
       namespace: vision
     spec:
       backoffLimit: 0
@@ -105,7 +105,7 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-edb220ec
+            tao-compile/id: dino-evaluate-551e6513
             tao-compile/owner: researcher
             tao-compile/role: stage
             tao-compile/run: dino-evaluate
@@ -130,9 +130,9 @@ objects:
             - mountPath: /etc/tao-run
               name: tao-run-files
               readOnly: true
-            - mountPath: /results
+            - mountPath: /tao-results
               name: workspace
-              subPath: runs/dino-evaluate-edb220ec
+              subPath: runs/dino-evaluate-551e6513
             - mountPath: /workspace
               name: workspace
           imagePullSecrets:
@@ -140,7 +140,7 @@ objects:
           restartPolicy: Never
           volumes:
           - configMap:
-              name: dino-evaluate-stage-edb220ec
+              name: dino-evaluate-stage-551e6513
             name: tao-run-files
           - name: workspace
             persistentVolumeClaim:
@@ -192,8 +192,8 @@ objects:
           num_gpus: 1
           gpu_ids:
           - 0
-          checkpoint: /workspace/runs/dino-evaluate-edb220ec/inputs/d61bcbd0/epoch_011.pth
-        results_dir: /workspace/runs/dino-evaluate-edb220ec
+          checkpoint: /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
+        results_dir: /workspace/runs/dino-evaluate-551e6513
       staged.sh: |
         #!/bin/sh
         set -e
@@ -211,7 +211,7 @@ objects:
           exit "$3"
         }
 
-        require_staged /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec 3600 75
+        require_staged /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513 3600 75
     immutable: true
     kind: ConfigMap
     metadata:
@@ -225,11 +225,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-edb220ec
+        tao-compile/id: dino-evaluate-551e6513
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-edb220ec
+      name: dino-evaluate-551e6513
       namespace: vision
   job:
     apiVersion: batch/v1
@@ -242,17 +242,17 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-edb220ec","storage_tier":"B"}'
+        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-551e6513","storage_tier":"B"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kueue.x-k8s.io/queue-name: vision
-        tao-compile/id: dino-evaluate-edb220ec
+        tao-compile/id: dino-evaluate-551e6513
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-        tao-job: dino-evaluate-edb220ec
-      name: dino-evaluate-edb220ec
+        tao-job: dino-evaluate-551e6513
+      name: dino-evaluate-551e6513
       namespace: vision
     spec:
       backoffLimit: 0
@@ -271,18 +271,18 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-edb220ec
+            tao-compile/id: dino-evaluate-551e6513
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: dino-evaluate
-            tao-job: dino-evaluate-edb220ec
+            tao-job: dino-evaluate-551e6513
         spec:
           affinity:
             podAntiAffinity:
               requiredDuringSchedulingIgnoredDuringExecution:
               - labelSelector:
                   matchLabels:
-                    tao-compile/id: dino-evaluate-edb220ec
+                    tao-compile/id: dino-evaluate-551e6513
                     tao-compile/role: stage
                 topologyKey: kubernetes.io/os
           containers:
@@ -308,13 +308,13 @@ objects:
             - name: NODE_RANK
               value: "0"
             - name: TAO_JOB_ID
-              value: dino-evaluate-edb220ec
+              value: dino-evaluate-551e6513
             - name: TAO_RESULTS_DIR
-              value: /workspace/runs/dino-evaluate-edb220ec
+              value: /workspace/runs/dino-evaluate-551e6513
             - name: TAO_RESULTS_ROOT
               value: /workspace/runs
             - name: TAO_RUN_ID
-              value: dino-evaluate-edb220ec
+              value: dino-evaluate-551e6513
             - name: HF_HOME
               value: /workspace/hf-cache
             image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -332,7 +332,7 @@ objects:
               name: tao-run
             - mountPath: /results
               name: workspace
-              subPath: runs/dino-evaluate-edb220ec
+              subPath: runs/dino-evaluate-551e6513
             - mountPath: /workspace
               name: workspace
             - mountPath: /dev/shm
@@ -357,7 +357,7 @@ objects:
               name: tao-run
             - mountPath: /results
               name: workspace
-              subPath: runs/dino-evaluate-edb220ec
+              subPath: runs/dino-evaluate-551e6513
             - mountPath: /workspace
               name: workspace
           nodeSelector:
@@ -368,7 +368,7 @@ objects:
             operator: Exists
           volumes:
           - configMap:
-              name: dino-evaluate-edb220ec
+              name: dino-evaluate-551e6513
             name: tao-run-files
           - emptyDir: {}
             name: tao-run

@@ -12,14 +12,14 @@ metadata:
     tao-compile/wave: "-1"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: qwen3-grpo-0d8ed9f0
+    tao-compile/id: qwen3-grpo-52c56218
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-compute-domain-0d8ed9f0
+  name: qwen3-grpo-compute-domain-52c56218
   namespace: rl
 spec:
   channel:
     resourceClaimTemplate:
-      name: qwen3-grpo-compute-domain-0d8ed9f0
+      name: qwen3-grpo-compute-domain-52c56218
   numNodes: 0

@@ -12,11 +12,11 @@ metadata:
     tao-compile/wave: "-1"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: qwen3-grpo-0d8ed9f0
+    tao-compile/id: qwen3-grpo-52c56218
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-roce-0d8ed9f0
+  name: qwen3-grpo-roce-52c56218
   namespace: rl
 spec:
   spec:

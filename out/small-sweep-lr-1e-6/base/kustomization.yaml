@@ -4,7 +4,7 @@ kind: Kustomization
 resources:
 - rayjob.yaml
 configMapGenerator:
-- name: small-sweep-lr-1e-6-e031e882
+- name: small-sweep-lr-1e-6-7fc7c37c
   namespace: rl
   files:
   - files/entrypoint.sh
@@ -15,7 +15,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: small-sweep-lr-1e-6-e031e882
+      tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: small-sweep-lr-1e-6

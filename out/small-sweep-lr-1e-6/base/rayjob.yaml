@@ -9,20 +9,20 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/checkpoints","storage_tier":"A"}'
+    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/checkpoints","storage_tier":"A"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kai.scheduler/queue: rl
-    tao-compile/id: small-sweep-lr-1e-6-e031e882
+    tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: small-sweep-lr-1e-6
-  name: small-sweep-lr-1e-6-e031e882
+  name: small-sweep-lr-1e-6-7fc7c37c
   namespace: rl
 spec:
   entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-  jobId: small-sweep-lr-1e-6-e031e882
+  jobId: small-sweep-lr-1e-6-7fc7c37c
   preRunningDeadlineSeconds: 86400
   rayClusterSpec:
     headGroupSpec:
@@ -38,7 +38,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: small-sweep-lr-1e-6-e031e882
+            tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: small-sweep-lr-1e-6
@@ -46,11 +46,11 @@ spec:
           containers:
           - env:
             - name: NRL_K8S_RUN_ID
-              value: small-sweep-lr-1e-6-e031e882
+              value: small-sweep-lr-1e-6-7fc7c37c
             - name: TAO_CONFIG_PATH
               value: /etc/tao-run/recipe.yaml
             - name: TAO_RUN_ID
-              value: small-sweep-lr-1e-6-e031e882
+              value: small-sweep-lr-1e-6-7fc7c37c
             - name: NCCL_DEBUG
               value: WARN
             - name: HF_HOME
@@ -86,11 +86,11 @@ spec:
           schedulerName: kai-scheduler
           volumes:
           - configMap:
-              name: small-sweep-lr-1e-6-e031e882
+              name: small-sweep-lr-1e-6-7fc7c37c
             name: tao-run-files
           - emptyDir:
               medium: Memory
-              sizeLimit: "8Gi"
+              sizeLimit: "10Gi"
             name: dshm
           - name: workspace
             persistentVolumeClaim:
@@ -110,7 +110,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: small-sweep-lr-1e-6-e031e882
+            tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: small-sweep-lr-1e-6

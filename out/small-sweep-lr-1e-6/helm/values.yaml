@@ -17,8 +17,8 @@ objects:
           trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
         }
 
-        keep_log /mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/driver.log
-        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882
+        keep_log /mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c
         bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
@@ -68,11 +68,11 @@ objects:
                 gpus_per_node: null
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/logs
+          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/logs
         cluster:
           num_nodes: 1
           gpus_per_node: 8
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: small-sweep-lr-1e-6-e031e882
+        tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-1e-6
-      name: small-sweep-lr-1e-6-e031e882
+      name: small-sweep-lr-1e-6-7fc7c37c
       namespace: rl
   rayjob:
     apiVersion: ray.io/v1
@@ -107,20 +107,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: small-sweep-lr-1e-6-e031e882
+        tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-1e-6
-      name: small-sweep-lr-1e-6-e031e882
+      name: small-sweep-lr-1e-6-7fc7c37c
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: small-sweep-lr-1e-6-e031e882
+      jobId: small-sweep-lr-1e-6-7fc7c37c
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -136,7 +136,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-1e-6-e031e882
+                tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-1e-6
@@ -144,11 +144,11 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: small-sweep-lr-1e-6-e031e882
+                  value: small-sweep-lr-1e-6-7fc7c37c
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: small-sweep-lr-1e-6-e031e882
+                  value: small-sweep-lr-1e-6-7fc7c37c
                 - name: NCCL_DEBUG
                   value: WARN
                 - name: HF_HOME
@@ -184,11 +184,11 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: small-sweep-lr-1e-6-e031e882
+                  name: small-sweep-lr-1e-6-7fc7c37c
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
-                  sizeLimit: "8Gi"
+                  sizeLimit: "10Gi"
                 name: dshm
               - name: workspace
                 persistentVolumeClaim:
@@ -208,7 +208,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-1e-6-e031e882
+                tao-compile/id: small-sweep-lr-1e-6-7fc7c37c
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-1e-6

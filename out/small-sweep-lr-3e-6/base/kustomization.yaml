@@ -4,7 +4,7 @@ kind: Kustomization
 resources:
 - rayjob.yaml
 configMapGenerator:
-- name: small-sweep-lr-3e-6-6e8e4cfd
+- name: small-sweep-lr-3e-6-60991662
   namespace: rl
   files:
   - files/entrypoint.sh
@@ -15,7 +15,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
+      tao-compile/id: small-sweep-lr-3e-6-60991662
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: small-sweep-lr-3e-6

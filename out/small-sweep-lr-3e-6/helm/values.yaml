@@ -17,8 +17,8 @@ objects:
           trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
         }
 
-        keep_log /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/driver.log
-        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd
+        keep_log /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662
         bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
@@ -68,11 +68,11 @@ objects:
                 gpus_per_node: null
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/logs
+          log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/logs
         cluster:
           num_nodes: 1
           gpus_per_node: 8
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
+        tao-compile/id: small-sweep-lr-3e-6-60991662
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-3e-6
-      name: small-sweep-lr-3e-6-6e8e4cfd
+      name: small-sweep-lr-3e-6-60991662
       namespace: rl
   rayjob:
     apiVersion: ray.io/v1
@@ -107,20 +107,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
+        tao-compile/id: small-sweep-lr-3e-6-60991662
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: small-sweep-lr-3e-6
-      name: small-sweep-lr-3e-6-6e8e4cfd
+      name: small-sweep-lr-3e-6-60991662
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: small-sweep-lr-3e-6-6e8e4cfd
+      jobId: small-sweep-lr-3e-6-60991662
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -136,7 +136,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
+                tao-compile/id: small-sweep-lr-3e-6-60991662
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-3e-6
@@ -144,11 +144,11 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: small-sweep-lr-3e-6-6e8e4cfd
+                  value: small-sweep-lr-3e-6-60991662
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: small-sweep-lr-3e-6-6e8e4cfd
+                  value: small-sweep-lr-3e-6-60991662
                 - name: NCCL_DEBUG
                   value: WARN
                 - name: HF_HOME
@@ -184,11 +184,11 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: small-sweep-lr-3e-6-6e8e4cfd
+                  name: small-sweep-lr-3e-6-60991662
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
-                  sizeLimit: "8Gi"
+                  sizeLimit: "10Gi"
                 name: dshm
               - name: workspace
                 persistentVolumeClaim:
@@ -208,7 +208,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: small-sweep-lr-3e-6-6e8e4cfd
+                tao-compile/id: small-sweep-lr-3e-6-60991662
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: small-sweep-lr-3e-6

@@ -76,7 +76,7 @@ def lower_nemo_rl(inputs: Inputs) -> Plan:
         if role == "training" or infra.get(("kuberay", role)) is not None:
             cluster = _cluster(inputs, recipe, role, name)
             if role != "training" or inputs.request.raycluster or clusters_only:
-                units += filter(None, (cluster, daemon_unit(infra, cluster)))
+                units += filter(None, (cluster, daemon_unit(inputs, cluster)))
     units.sort(key=lambda unit: unit.wave)
     if not clusters_only:
         waits = health_checks(infra, units)

@@ -1,7 +1,5 @@
 """Ray clusters: from an inline nrl-k8s spec, or generated from a node count."""
 
-from shlex import quote
-
 from tao_compile.diagnostics import refuse
 from tao_compile.model.inputs import Inputs
 from tao_compile.model.nodes import GPUS, GYM_NODES, NODES, SEGMENT, Unknown, known
@@ -9,6 +7,7 @@ from tao_compile.plan import PodGroup, Unit
 from tao_compile.pods import HEAD, WORKER, gpus_in, literal
 from tao_compile.source.config import Config
 from tao_compile.values import Json, KeyPath, present
+from tao_compile.workloads.network import node_lines
 from tao_compile.workloads.scripts import piece
 
 _HEAD_PORTS = [
@@ -63,11 +62,10 @@ def _inline(inputs: Inputs, origin: KeyPath) -> tuple[list[PodGroup], Json]:
 def _worker_template(inputs: Inputs, gpus: int) -> Json:
     """KubeRay's own start command, unless the hardware needs something to happen before it."""
     profile = inputs.hardware
-    setup = profile.config.get("network.setup")
-    lines = [*([f". {quote(setup)}\n"] if setup else []), *([piece("ray_worker.sh")] if profile.domain_nodes else [])]
+    lines = [*node_lines(profile), *([piece("ray_worker.sh").rstrip()] if profile.domain_nodes else [])]
     if not lines or gpus != profile.gpus:
         return {"spec": {"containers": [{"name": WORKER}]}}
-    start = "".join(["ulimit -n 65536\n", *lines, 'eval "$KUBERAY_GEN_RAY_START_CMD"\n'])
+    start = "\n".join(["ulimit -n 65536", *lines, 'eval "$KUBERAY_GEN_RAY_START_CMD"\n'])
     return {
         "metadata": {"annotations": {"ray.io/overwrite-container-cmd": "true"}},
         "spec": {"containers": [{"name": WORKER, "command": ["/bin/bash", "-c", "--"], "args": [literal(start)]}]},

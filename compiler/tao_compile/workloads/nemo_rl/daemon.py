@@ -3,23 +3,28 @@
 import json
 from shlex import join
 
+from tao_compile.model.inputs import Inputs
 from tao_compile.model.texts import texts
 from tao_compile.names import RAY_JOB, short_hash, with_digest
 from tao_compile.plan import Unit
-from tao_compile.source.config import Config
 from tao_compile.workloads.common import as_script
 from tao_compile.workloads.nemo_rl.code import code_lines, training_upload
 from tao_compile.workloads.nemo_rl.submission import exports, on_head, submission
+from tao_compile.workloads.network import driver_lines
 from tao_compile.workloads.scripts import script
 
 
-def daemon_unit(infra: Config, cluster: Unit) -> Unit | None:
+def daemon_unit(inputs: Inputs, cluster: Unit) -> Unit | None:
     """It is named for its own content, so a new training run does not start it again."""
-    origin = (*cluster.origin, "daemon")
+    infra, origin = inputs.infra, (*cluster.origin, "daemon")
     if not (daemon := infra.get(origin)):
         return None
     upload = tuple(daemon.get("rayUploadPaths", ())) or training_upload(infra, long_lived=False)
-    setup = [*exports(texts(infra, (*origin, "env"))), *code_lines(infra, upload)]
+    setup = [
+        *exports(texts(infra, (*origin, "env"))),
+        *driver_lines(inputs.hardware, cluster),
+        *code_lines(infra, upload),
+    ]
     entrypoint, record = as_script(daemon["entrypoint"]), on_head(infra, "daemon.id")
     # The pieces are in it too: the ConfigMap of a name can never change.
     content = [cluster.name, entrypoint, script([*setup, "replace_daemon"]), record, upload, daemon.get("submissionId")]

@@ -11,6 +11,7 @@ from tao_compile.values import Json, present
 from tao_compile.workloads.common import filled, folder_id, launch_variables, with_files
 from tao_compile.workloads.nemo_rl.code import code_lines, training_upload
 from tao_compile.workloads.nemo_rl.submission import exports, on_head, submission
+from tao_compile.workloads.network import driver_lines
 from tao_compile.workloads.scripts import FILES_AT, script
 
 _START_SECONDS = 7200
@@ -24,7 +25,8 @@ def _deadlines(inputs: Inputs) -> Json:
     queued = inline or infra.get("scheduler.kind") in ("kai", "volcano")
     start = infra.get("deadlines.start", _QUEUED_START_SECONDS if queued else _START_SECONDS)
     return present(
-        activeDeadlineSeconds=infra.get("deadlines.run"),
+        # On a long-lived cluster KubeRay would only mark the job as failed, while it went on training.
+        activeDeadlineSeconds=None if inputs.request.raycluster else infra.get("deadlines.run"),
         preRunningDeadlineSeconds=start if inputs.profile.version("kuberay") >= (1, 6) else None,
     )
 
@@ -45,7 +47,8 @@ def _folder_lines(inputs: Inputs, run_id: str) -> list[str]:
 def _launcher(inputs: Inputs, run_id: str, files_at: str, setup: list[str]) -> str:
     infra, long_lived = inputs.infra, inputs.request.raycluster
     # A long-lived cluster is not deleted at the deadline, so its job must end itself.
-    limit = f"timeout --foreground {int(seconds)} " if long_lived and (seconds := infra.get("deadlines.run")) else ""
+    seconds = infra.get("deadlines.run")
+    limit = f"timeout --foreground --kill-after=60 {int(seconds)} " if long_lived and seconds else ""
     lines = [
         *_folder_lines(inputs, run_id),
         *setup,
@@ -94,7 +97,7 @@ def training_unit(inputs: Inputs, cluster: Unit, run_id: str, recipe: str, entry
     files = {
         "recipe.yaml": recipe,
         "entrypoint.sh": filled(entrypoint, {"config_path": config_path}),
-        "launch.sh": _launcher(inputs, run_id, files_at, setup),
+        "launch.sh": _launcher(inputs, run_id, files_at, [*setup, *driver_lines(inputs.hardware, cluster)]),
     }
     if not long_lived:
         return _with_own_cluster(inputs, cluster, run_id, env, files)

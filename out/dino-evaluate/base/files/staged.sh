@@ -14,4 +14,4 @@ require_staged() {
   exit "$3"
 }
 
-require_staged /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec 3600 75
+require_staged /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513 3600 75

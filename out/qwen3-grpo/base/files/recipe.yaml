@@ -45,11 +45,11 @@ policy:
         gpus_per_node: 4
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-0d8ed9f0/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-0d8ed9f0/logs
+  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/logs
 cluster:
   num_nodes: 8
   gpus_per_node: 4

@@ -1,7 +1,7 @@
 # Written by tao-compile. Change the inputs and build again; edits here are lost.
 - op: replace
   path: /metadata/labels/tao-compile~1id
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /metadata/name
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e

@@ -1,28 +1,30 @@
 # Written by tao-compile. Change the inputs and build again; edits here are lost.
 - op: replace
   path: /metadata/annotations/tao-compile~1record
-  value: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-855d6a62/checkpoints","storage_tier":"A"}'
+  value: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-11b3d09e/checkpoints","storage_tier":"A"}'
 - op: replace
   path: /metadata/labels/tao-compile~1id
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /metadata/name
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /spec/jobId
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/metadata/labels/tao-compile~1id
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/spec/containers/0/env/0/value
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/spec/containers/0/env/2/value
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
+- op: remove
+  path: /spec/rayClusterSpec/headGroupSpec/template/spec/containers/0/env/4
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/spec/volumes/0/configMap/name
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: test
   path: /spec/rayClusterSpec/workerGroupSpecs/0/groupName
   value: gpu-workers-segment-0
@@ -40,7 +42,7 @@
   path: /spec/rayClusterSpec/workerGroupSpecs/0/template/metadata/annotations/ray.io~1overwrite-container-cmd
 - op: replace
   path: /spec/rayClusterSpec/workerGroupSpecs/0/template/metadata/labels/tao-compile~1id
-  value: qwen3-grpo-855d6a62
+  value: qwen3-grpo-11b3d09e
 - op: remove
   path: /spec/rayClusterSpec/workerGroupSpecs/0/template/spec/containers/0/args
 - op: remove

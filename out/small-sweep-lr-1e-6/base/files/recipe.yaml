@@ -45,11 +45,11 @@ policy:
         gpus_per_node: null
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-e031e882/logs
+  log_dir: /mnt/rl-workspace/runs/small-sweep-lr-1e-6-7fc7c37c/logs
 cluster:
   num_nodes: 1
   gpus_per_node: 8

@@ -9,6 +9,6 @@ keep_log() {
   trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
 }
 
-keep_log /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/driver.log
-export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd
+keep_log /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/driver.log
+export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662
 bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-

@@ -45,11 +45,11 @@ policy:
         gpus_per_node: null
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-6e8e4cfd/logs
+  log_dir: /mnt/rl-workspace/runs/small-sweep-lr-3e-6-60991662/logs
 cluster:
   num_nodes: 1
   gpus_per_node: 8

@@ -43,11 +43,11 @@ supervise() {
   return "$status"
 }
 
-mkdir -p /workspace/runs/dino-evaluate-edb220ec/.tao
-rm -f /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
-trap '[ -e /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done ] || touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.failed' EXIT
+mkdir -p /workspace/runs/dino-evaluate-551e6513/.tao
+rm -f /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
+trap '[ -e /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done ] || touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed' EXIT
 main() {
-  fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-edb220ec/inputs/d61bcbd0/epoch_011.pth
-  touch /workspace/runs/dino-evaluate-edb220ec/.tao/staging-dino-evaluate-edb220ec.done
+  fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
+  touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
 }
 supervise 0 main "$@"

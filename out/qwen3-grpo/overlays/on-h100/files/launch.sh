@@ -9,6 +9,6 @@ keep_log() {
   trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
 }
 
-keep_log /mnt/rl-workspace/runs/qwen3-grpo-855d6a62/driver.log
-export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-855d6a62
+keep_log /mnt/rl-workspace/runs/qwen3-grpo-11b3d09e/driver.log
+export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-11b3d09e
 bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-

@@ -45,11 +45,11 @@ policy:
         gpus_per_node: 8
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-855d6a62/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-11b3d09e/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-855d6a62/logs
+  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-11b3d09e/logs
 cluster:
   num_nodes: 4
   gpus_per_node: 8
