@@ -129,3 +129,16 @@ def test_only_variants_in_one_environment_collide(project):
     for environment, status in (("staging", 0), ("production", 1)):
         project.write("tao.yaml", RUN + "    deploy: {production: base}\n" + second % environment)
         assert ("shared-folder" in project.run("build", status=status).stderr) == bool(status)
+
+
+def test_the_digest_of_inputs_is_the_same_in_every_version(project):
+    """If it changes, no run is held, and the upgrade restarts each one whose output differs."""
+    project.write("profiles/site.yaml", "defaults: gb300\nnodeSelector: {reserved: yes}\n")
+    project.write("site.yaml", "image: example.com/train:1\nworkspace: {kind: pvc, pvcName: a, mountPath: /a}\n")
+    project.write("dino.yaml", "tao: {model: dino, action: train, gpus: 4}\ntrain: {num_epochs: 12}\n")
+    project.write("sft.yaml", "sft: {max_num_steps: 5}\ncluster: {num_nodes: 1, gpus_per_node: 8}\n")
+    settings = {"infra": "site.yaml", "profile": "site", "fit": True, "overlays": ["debug"]}
+    project.write("tao.yaml", {"runs": {run: {"recipe": f"{run}.yaml"} | settings for run in ("dino", "sft")}})
+    project.build()
+    variants = [variant for run in ("dino", "sft") for variant in project.record(run)["variants"].values()]
+    assert [variant["inputs"][:8] for variant in variants] == ["db42ef59", "bbe2e455", "af937bfb", "9c5670f0"]
