@@ -22,6 +22,7 @@ GRPO = ("grpo.yaml", "--infra", "infra.yaml")
         ("restarts: -1", "Set it to 0 or more."),
         ("priority: .inf", "Put it in quotes."),
         ("podTemplate: {spec: {hostname: .nan}}", "Put it in quotes."),
+        ("deployments: {1: {name: a, spec: {selector: {}, template: {}}}}", "Put it in quotes."),
         ("labels: {1.10: a}", "Rename it."),
         ("podTemplate: {metadata: {labels: {1.10: a}}}", "Put it in quotes."),
     ],

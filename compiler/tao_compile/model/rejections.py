@@ -142,7 +142,8 @@ def _diagnose(
     wanted: Any = rejection.validator_value
     keyword = str(rejection.validator)
     if keyword == "textKey":
-        if _Validator(schema.get("propertyNames", {})).is_valid(str(path[-1])):  # else quotes would not help
+        names = _resolved(root, schema.get("propertyNames"))
+        if _Validator(names).is_valid(str(path[-1])):  # else quotes would not help
             yield error("invalid-value", locate(path, True), "this key must be text", "Put it in quotes.")
     elif keyword == "additionalProperties":
         known = schema.get("properties", {})
