@@ -11,6 +11,7 @@ from support.project import Project, load_all
 
 ROUNDS = int(os.environ.get("TAO_TEST_MUTATIONS", "200"))  # for each seed
 SAMPLED = ROUNDS // 5
+BATCH = 500  # objects; each call of kubectl first reads the server's whole schema
 
 
 def mutants(project, name, rounds):
@@ -47,14 +48,15 @@ def test_damage_gets_a_located_diagnostic_and_never_a_traceback(project, name):
 
 
 def test_the_api_server_accepts_whatever_compiles(tmp_path, cluster):
-    accepted = 0
+    accepted, objects = 0, {}
     for name, seed in SEEDS.items():
-        project, objects = Project(tmp_path / name), {}
+        project = Project(tmp_path / name)
         for _ in mutants(project, name, range(ROUNDS, ROUNDS + SAMPLED) if seed.arguments else ()):
             result = project.run("render", *seed.arguments)
             if result.exit_code == 0:
                 accepted += 1
                 objects |= {repr(made): made for made in load_all(result.stdout)}
-        if objects:
-            cluster.assert_accepts(list(objects.values()))
     assert accepted > SAMPLED
+    made = list(objects.values())
+    for start in range(0, len(made), BATCH):
+        cluster.assert_accepts(made[start : start + BATCH])

@@ -64,6 +64,12 @@ def test_a_head_and_segments_that_share_an_anchor_give_one_diagnostic(project):
     assert project.places(*GRPO) == [("mount-without-volume", "infra.yaml", 2)]
 
 
+def test_a_group_without_bounds_gets_the_servers_defaults(project):
+    project.write("infra.yaml", INLINE.replace("minReplicas", "# ").replace("maxReplicas", "# "))
+    (group,) = only(project.render("grpo.yaml"), "RayJob")["spec"]["rayClusterSpec"]["workerGroupSpecs"]
+    assert (group["minReplicas"], group["replicas"], group["maxReplicas"]) == (0, 4, 2**31 - 1)
+
+
 def test_a_fault_in_a_profile_is_located_in_the_profile(project):
     project.write("profiles/site.yaml", "defaults: gb300\nworker:\n  requests: {cpu: 136}\n")
     assert project.places(*GRPO, "--profile", "site") == [("request-exceeds-limit", "profiles/site.yaml", 3)]

@@ -12,7 +12,8 @@ API = "ray.io/v1"
 
 def _worker_group(group: PodGroup) -> Json:
     if group.origin:
-        return {"groupName": group.name, **group.settings, "template": group.template}
+        bounds = {"minReplicas": 0, "maxReplicas": 2**31 - 1}  # the server's defaults, which a client's check requires
+        return {"groupName": group.name, **bounds, **group.settings, "template": group.template}
     # With all three counts equal, a gang scheduler waits for every pod.
     counts = dict.fromkeys(("replicas", "minReplicas", "maxReplicas"), group.replicas)
     return {
