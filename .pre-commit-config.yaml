@@ -4,7 +4,7 @@ repos:
     hooks:
       - id: tao-compile
         name: tao-compile
-        entry: .venv/bin/tao-compile hook
+        entry: .venv/bin/tao-compile hook --allow-restarts  # the examples run nowhere
         language: system
         always_run: true
         pass_filenames: false

@@ -1,6 +1,7 @@
 """The Argo CD and Flux objects, under Flux's own build and CRDs. No controller runs."""
 
 import posixpath
+import shutil
 
 import pytest
 import yaml
@@ -198,6 +199,22 @@ def test_gitops_files_come_and_go_with_the_setting_and_are_checked(project):
     project.write("tao.yaml", PROJECT)
     project.build()
     assert project.tree() == before
+
+
+def test_a_file_that_no_record_lists_does_not_go_on_deploying_its_run(project):
+    project.write("tao.yaml", ARGO + PROJECT)
+    project.write("out/_gitops/default/mine.yaml", "mine: true\n")
+    project.build()
+    orphan = project.read("out/_gitops/default/grpo.yaml")
+    shutil.rmtree(project.root / "out/grpo")
+    project.replace("tao.yaml", "grpo: {", "grpo: {deploy: {prod: base}, ")
+    project.build()
+    after = project.tree("out/_gitops")
+    assert list(after) == ["default/dino.yaml", "default/mine.yaml", "prod/grpo.yaml"]
+    project.write("out/_gitops/default/grpo.yaml", orphan)  # as a merge might
+    assert project.places() == [("output-stale", "out/_gitops/default/grpo.yaml", 1)]
+    project.build()
+    assert project.tree("out/_gitops") == after
 
 
 def test_a_token_in_the_url_is_refused_and_not_shown(project):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.repository import build_with_older_compiler
+from support.repository import build_with_older_compiler, commit_all, git
 
 RUN = "runs:\n  grpo:\n    recipe: grpo.yaml\n    infra: infra.yaml\n"
 
@@ -62,6 +62,26 @@ def test_an_edit_that_is_easy_to_overlook_is_not_taken_for_an_upgrade(project, f
     assert run_id(project) != before
 
 
+@pytest.mark.parametrize("meant", [False, True])
+def test_the_hook_refuses_the_restart_that_an_undone_edit_leaves(held, meant):
+    before = run_id(held)
+    commit_all(held.root)
+    for old, new in (("example/model", "example/other"), ("example/other", "example/model")):
+        held.replace("grpo.yaml", old, new)
+        held.build()
+    git(held.root, "add", "--all")
+    said = held.run("hook", status=1).stderr
+    assert f"would restart `{before}`" in said
+    held.run("hook", "--allow-restarts", status=0)
+    if meant:
+        held.build("--relaunch", "grpo")
+        git(held.root, "add", "--all")
+    else:
+        git(held.root, *said.partition("`git ")[2].partition("`")[0].split())
+    held.run("hook", status=0)
+    assert (run_id(held) != before) == meant
+
+
 def test_edited_output_is_neither_held_nor_rewritten(held):
     held.append("out/grpo/base/files/recipe.yaml", "extra: 1\n")
     before = held.tree()
@@ -103,7 +123,7 @@ def test_a_held_run_can_be_deployed_elsewhere(held):
         held.write("tao.yaml", RUN + ending)
         assert "output-stale" in rules(held)
         held.build()
-        assert list(held.tree("out/_gitops")) == [f"{environment}/grpo.yaml"]
+        assert held.tree("out/_gitops").keys() - {"default/.gitkeep"} == {f"{environment}/grpo.yaml"}
         assert old_id in held.read(f"out/_gitops/{environment}/grpo.yaml")
         assert (held.tree("out/grpo/base"), rules(held)) == (before, ["output-held"])
 

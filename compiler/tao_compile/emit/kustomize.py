@@ -10,7 +10,7 @@ from tao_compile.source.dump import to_yaml
 from tao_compile.values import Json, present
 
 Tree = dict[str, bytes]
-_HEADER = "# Written by tao-compile. Change the inputs and build again; edits here are lost.\n"
+HEADER = "# Written by tao-compile. Change the inputs and build again; edits here are lost.\n"
 _KIND = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
 _RAY_GROUPS = ("headGroupSpec", "workerGroupSpecs[]")
 _TEMPLATES = {
@@ -21,7 +21,7 @@ _TEMPLATES = {
 
 
 def yaml_file(data: object) -> bytes:
-    return (_HEADER + to_yaml(data)).encode()
+    return (HEADER + to_yaml(data)).encode()
 
 
 @cache

@@ -16,7 +16,7 @@ from typing import Any
 from tao_compile.bundled import PACKAGE, SHIPPED, bundled
 from tao_compile.diagnostics import Diagnostic, Span
 from tao_compile.project.fingerprints import Fingerprints, combined, settled
-from tao_compile.project.layout import CACHE, OUT
+from tao_compile.project.layout import CACHE, GITOPS, OUT
 from tao_compile.project.outcome import Holding, Outcome, Result
 
 _FILE = "build.json"
@@ -40,11 +40,21 @@ def _diagnostic(stored: list[Any]) -> Diagnostic:
     return Diagnostic(rule, severity, message, fix, Span(*at), tuple(Span(*span) for span in related), tuple(runs))
 
 
-def folders_in_out(root: str) -> list[str]:
+def folders_in_out(root: str, below: str = "") -> list[str]:
     try:
-        return sorted(os.listdir(os.path.join(root, OUT)))
+        return sorted(os.listdir(os.path.join(root, OUT, below)))
     except OSError:
         return []
+
+
+def gitops_in_out(root: str) -> list[str]:
+    folders = (f"{GITOPS}/{environment}" for environment in folders_in_out(root, GITOPS))
+    return [f"{folder}/{name}" for folder in folders for name in folders_in_out(root, folder)]
+
+
+def listing_of_out(root: str) -> list[str]:
+    """Where something may turn up that a build would remove."""
+    return folders_in_out(root) + gitops_in_out(root)
 
 
 class Cache:
@@ -102,7 +112,7 @@ class Cache:
     def whole_result(self, project_file: str) -> Result | None:
         """The last build's result, if it left nothing to do and no file has changed since."""
         whole = self._whole
-        if not whole or project_file not in whole["read"] or whole["folders"] != folders_in_out(self.root):
+        if not whole or project_file not in whole["read"] or whole["folders"] != listing_of_out(self.root):
             return None
         if not all(self._is_current(name, entry) for name, entry in (("", whole), *self._runs.items())):
             return None

@@ -1,13 +1,14 @@
 """A run's GitOps files. Each environment has a folder, and each run a file in it, so that branches merge."""
 
 import json
+import os
 
 from tao_compile.emit.gitops import gitops_file
 from tao_compile.emit.gitops.delivery import DEFAULT_ENVIRONMENT, Delivery
-from tao_compile.emit.kustomize import Tree
+from tao_compile.emit.kustomize import HEADER, Tree
 from tao_compile.project.definition import Project, Run
 from tao_compile.project.layout import CHART, OUT, gitops_path, variant_folder, variant_values
-from tao_compile.project.record import deployed
+from tao_compile.project.record import deployed, listed_files, read_record
 from tao_compile.values import Json, dig, present, put
 
 
@@ -46,3 +47,20 @@ def gitops_files(project: Project, record: Json) -> Tree:
         )
         files[gitops_path(delivery.environment, name)] = gitops_file(delivery)
     return files
+
+
+def deployed_paths(project: Project) -> set[str]:
+    """The GitOps files that tao.yaml asks for, by their paths within out/."""
+    runs = project.runs if project.gitops else ()
+    return {gitops_path(name, run.name) for run in runs for name in run.entry.get("deploy", [DEFAULT_ENVIRONMENT])}
+
+
+def is_ours(root: str, path: str) -> bool:
+    with open(os.path.join(root, path), "rb") as file:
+        return file.readline() == HEADER.encode()
+
+
+def is_orphan(root: str, path: str) -> bool:
+    """Whether we wrote this GitOps file, and no record lists it."""
+    record = read_record(root, os.path.basename(path).removesuffix(".yaml"))
+    return path.endswith(".yaml") and is_ours(root, path) and not (record and path in listed_files(record))

@@ -61,6 +61,12 @@ def files_at(commit: str, folder: str) -> dict[str, str]:
     return {path[len(folder) :]: facts.rpartition(" ")[2] for facts, _, path in rows if " blob " in facts}
 
 
+def modified_since(commit: str, pathspec: str) -> dict[str, str]:
+    """Files whose staged content differs from the commit's, each with its object id there."""
+    rows = entries("diff-index", "-z", "--cached", "--diff-filter=M", commit, "--", pathspec)
+    return {path: facts.split()[2] for facts, path in zip(rows[::2], rows[1::2], strict=True)}
+
+
 def contents(object_ids: Sequence[str]) -> list[bytes]:
     stream = git("cat-file", "--batch", "--buffer", given="\n".join(object_ids).encode()) if object_ids else b""
     found, start = [], 0

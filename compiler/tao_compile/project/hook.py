@@ -13,6 +13,7 @@ from tao_compile.diagnostics import Diagnostic, Span, error
 from tao_compile.project import git
 from tao_compile.project.layout import ARGOCD, CHART, GITOPS, OUT, PROJECT_FILES, RECORD
 from tao_compile.project.outcome import Result
+from tao_compile.project.record import RELAUNCHED, parse_record, read_record, restarted
 
 
 def tracked_projects() -> list[str]:
@@ -34,6 +35,26 @@ class Index:
 
     def faults(self, result: Result) -> list[Diagnostic]:
         return [*self._inputs(result.inputs), *self._outputs(result), *self._gitops_path()]
+
+    def restarts(self) -> Iterator[Diagnostic]:
+        """Deleting a held run's output, or building an edit and undoing it, loses the record that held the run."""
+        if not git.commit_of("HEAD"):
+            return
+        out = f"{self.prefix}{OUT}/"
+        changed = git.modified_since("HEAD", f":(top,literal){out}")
+        records = {
+            path[len(out) : -len(RECORD) - 1]: old for path, old in changed.items() if path.endswith(f"/{RECORD}")
+        }
+        for name, content in zip(records, git.contents([*records.values()]), strict=True):
+            old, new = parse_record(name, content), read_record(self.root, name)
+            if old and new and RELAUNCHED not in new and (run_id := restarted(old, new)):
+                message = (
+                    f"this commit would restart `{run_id}`, although only the compiler or a shipped file has changed"
+                )
+                folder = os.path.relpath(f"{self.top}/{out}{name}")
+                restore = shlex.join(["git", "restore", "--source=HEAD", "--staged", "--worktree", folder])
+                fix = f"Keep it running with `{restore}`, or start it anew with `tao-compile build --relaunch {name}`."
+                yield error("relaunch-needed", Span(f"{OUT}/{name}/{RECORD}"), message, fix)
 
     def _unstaged(self, path: str) -> tuple[str, str] | None:
         """Why a checkout of the commit would not have this file as it is, and the fix."""
@@ -83,7 +104,7 @@ class Index:
     def _is_ours(self, path: str, result: Result) -> bool:
         folder, _, below = path.partition("/")
         if folder in (CHART, ARGOCD, GITOPS):
-            return below.endswith((".yaml", ".json"))
+            return below.endswith((".yaml", ".json", ".gitkeep"))
         return folder in result.states and (
             below == RECORD or below in self._listed(f"{self.root}/{OUT}/{folder}/{RECORD}")
         )

@@ -4,14 +4,22 @@ import os
 from hashlib import sha256
 
 from tao_compile.diagnostics import Diagnostic, Refusal, Span, refuse
-from tao_compile.emit.kustomize import Tree, yaml_file
+from tao_compile.emit.kustomize import Tree
 from tao_compile.project.collisions import holdings_of
 from tao_compile.project.definition import Project, Run
-from tao_compile.project.deployments import deployment_of, gitops_files
+from tao_compile.project.deployments import deployment_of, gitops_files, is_ours
 from tao_compile.project.fingerprints import Fingerprints
 from tao_compile.project.layout import OUT, RECORD
 from tao_compile.project.outcome import Outcome
-from tao_compile.project.record import DEPLOYMENT_KEYS, digests_of, listed_files, read_record, record_bytes, sealed
+from tao_compile.project.record import (
+    DEPLOYMENT_KEYS,
+    RELAUNCHED,
+    digests_of,
+    listed_files,
+    read_record,
+    record_bytes,
+    sealed,
+)
 from tao_compile.project.run_output import compile_output
 from tao_compile.project.upgrade import held_notice, is_held
 from tao_compile.source.files import Sources
@@ -37,12 +45,11 @@ def _is_deployed_as_asked(project: Project, run: Run, old: Json, prints: Fingerp
 
 def _require_ours(prints: Fingerprints, paths: list[str], old: Json | None, record_path: str) -> None:
     ours = listed_files(old) if old else {}
-    header = yaml_file({}).splitlines()[0]
     for path in paths:
         if path in ours or path == record_path or not prints.of(path):
             continue
         # A run's folder may have been deleted without its GitOps files.
-        if path.startswith(os.path.dirname(record_path) + "/") or not _read(prints.root, path).startswith(header):
+        if path.startswith(os.path.dirname(record_path) + "/") or not is_ours(prints.root, path):
             message = "the build would overwrite this file, which it did not write"
             raise refuse("output-not-ours", Span(path), message, "Move it.")
 
@@ -77,6 +84,8 @@ def reconcile(
 
     try:
         old = read_record(sources.root, run.name)
+        if relaunch or (old and RELAUNCHED in old and old["variants"] == record["variants"]):
+            record |= {RELAUNCHED: True}
         record, gitops = _deployed(project, run, record)
         if old and old != record and not relaunch and is_held(project, run, old, record, prints):
             redeployed, gitops = _deployed(project, run, old)

@@ -11,6 +11,7 @@ from tao_compile.project.layout import BASE, OUT, RECORD, gitops_path
 from tao_compile.values import Json
 
 FORMAT = 1
+RELAUNCHED = "relaunched"  # set by `build --relaunch`, so that the hook knows that a restart is meant
 DEPLOYMENT_KEYS = ("deploy", "gitopsInputs", "gitops")
 _VARIANT_FIELDS = {"id": str, "inputs": str, "namespace": str, "gpus": int, "stages": list, "infra": dict}
 
@@ -29,6 +30,16 @@ def deployed(record: Json) -> dict[str, str]:
     """Each environment's variant. Without `deploy` it is the base, under an empty name that stands for any."""
     variants: dict[str, str] = record.get("deploy", {"": BASE})
     return variants
+
+
+def restarted(old: Json, new: Json) -> str | None:
+    """The id of a variant that would get another, although its inputs stand. One that runs nowhere does not count."""
+    running = set(deployed(old).values()) & set(deployed(new).values()) if "deploy" in old else old["variants"]
+    for name, variant in new["variants"].items():
+        before = old["variants"][name] if name in running else {}
+        if before.get("inputs") == variant["inputs"] and before["id"] != variant["id"]:
+            return str(before["id"])
+    return None
 
 
 def listed_files(record: Json) -> dict[str, str | None]:

@@ -15,7 +15,7 @@ from tao_compile.project.teardown import teardown_commands
 from tao_compile.project.tree import OutputTree
 from tao_compile.source.document import Document
 from tao_compile.source.files import Sources
-from tao_compile.values import Json, KeyPath, dig
+from tao_compile.values import KeyPath, dig
 
 
 class Retired(NamedTuple):
@@ -63,14 +63,6 @@ def _edited_files(root: str, project: Project, leaving: list[Run]) -> dict[str, 
     return texts
 
 
-def _keep_environments(root: str, records: list[Json]) -> None:
-    """Argo CD and Flux fail on a folder that has left Git, and so would never remove its last run."""
-    for folder in {os.path.join(root, OUT, os.path.dirname(path)) for one in records for path in one.get("gitops", ())}:
-        if not os.path.isdir(folder):
-            os.makedirs(folder)
-            replace_file(os.path.join(folder, ".gitkeep"), "")
-
-
 def retire(project_file: str, names: Sequence[str]) -> Retired:
     folder, name = os.path.split(project_file)
     root = os.path.realpath(folder)
@@ -84,10 +76,9 @@ def retire(project_file: str, names: Sequence[str]) -> Retired:
             # tao.yaml first: if this stops half way, the next build completes it.
             for path, text in texts.items():
                 replace_file(path, text)
-            with OutputTree(root) as tree:
+            with OutputTree(root, keep_environments=True) as tree:
                 for record in records:
                     tree.commit_run(record["run"], record)
-                _keep_environments(root, records)
         except OSError as problem:
             message = f"cannot change {name} or {OUT}/: {problem.strerror}"
             raise refuse("output-io", Span(name), message, "Make room, or make them writable.") from None

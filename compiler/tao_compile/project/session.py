@@ -1,7 +1,6 @@
 """One pass over a project: compile what the cache cannot vouch for, then change out/ only if all is well."""
 
 import contextlib
-import os
 from collections.abc import Collection, Iterator
 from hashlib import sha256
 
@@ -10,10 +9,11 @@ from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_caus
 from tao_compile.diagnostics.hints import choose
 from tao_compile.emit.gitops.health import argocd_files
 from tao_compile.emit.helm import chart_files
-from tao_compile.project.cache import Cache, folders_in_out
+from tao_compile.project.cache import Cache, folders_in_out, gitops_in_out, listing_of_out
 from tao_compile.project.collisions import collisions
 from tao_compile.project.definition import Project, Run, load_project
-from tao_compile.project.layout import ARGOCD, CHART, OUT, RECORD
+from tao_compile.project.deployments import deployed_paths, is_orphan
+from tao_compile.project.layout import ARGOCD, CHART, GITOPS, OUT, RECORD, STAGING
 from tao_compile.project.outcome import Options, Outcome, Result
 from tao_compile.project.parallel import cores, unordered_map
 from tao_compile.project.reconcile import reconcile
@@ -39,6 +39,7 @@ class Session:
     def run(self) -> Result:
         try:
             project = load_project(self.sources, self.project_file)
+            self.tree.keep_environments = bool(project.gitops)
             if self.options.ignore:
                 require_rules(self.options.ignore)
                 ignored = [*project.ignore, *self.options.ignore]
@@ -60,7 +61,7 @@ class Session:
         others = [
             *self._static(CHART, "helm" in project.formats),
             *self._static(ARGOCD, project.gitops == "argocd"),
-            *(() if only else self._leftovers(project)),
+            *(() if only else (*self._leftovers(project), *self._orphans(project))),
         ]
         everything = [*outcomes.values(), *others]
         diagnostics = [found for outcome in outcomes.values() for found in outcome.diagnostics]
@@ -144,7 +145,7 @@ class Session:
             yield Outcome(name, "unchanged", outputs=digests)
 
     def _leftovers(self, project: Project) -> Iterator[Outcome]:
-        names = {*_STATIC, *(run.name for run in project.runs)}
+        names = {GITOPS, *_STATIC, *(run.name for run in project.runs)}
         for name in folders_in_out(self.cache.root):
             path = f"{OUT}/{name}/{RECORD}"
             if name in names:
@@ -153,6 +154,14 @@ class Session:
                 yield Outcome(name, "removed", outputs={path: None}, differing=(path, *listed_files(record)))
             else:
                 yield Outcome(name, "unchanged", outputs={path: self.cache.prints.of(path)})
+
+    def _orphans(self, project: Project) -> Iterator[Outcome]:
+        """GitOps files whose run's record was deleted, or lost them in a merge. Each would still start its run."""
+        unexpected = set(gitops_in_out(self.cache.root)) - deployed_paths(project)
+        digests = {f"{OUT}/{path}": self.cache.prints.of(f"{OUT}/{path}") for path in sorted(unexpected)}
+        orphans = tuple(path for path, digest in digests.items() if digest and is_orphan(self.cache.root, path))
+        outputs = {path: None if path in orphans else digest for path, digest in digests.items()}
+        yield Outcome(GITOPS, "removed" if orphans else "unchanged", outputs=outputs, differing=orphans)
 
     @staticmethod
     def _stale(outcome: Outcome) -> Diagnostic:
@@ -164,7 +173,9 @@ class Session:
     def _commit(self, outcomes: list[Outcome]) -> None:
         # Removals first: where case does not count, a renamed run has its old folder.
         for outcome in sorted(outcomes, key=lambda outcome: outcome.state != "removed"):
-            if outcome.state in _STALE and outcome.name in _STATIC:
+            if outcome.name == GITOPS:
+                self.tree.undeploy(path.removeprefix(f"{OUT}/") for path in outcome.differing)
+            elif outcome.state in _STALE and outcome.name in _STATIC:
                 self.tree.commit(outcome.name, _STATIC[outcome.name]())
             elif outcome.state in _STALE:
                 old = None if outcome.state == "new" else read_record(self.cache.root, outcome.name)
@@ -178,6 +189,6 @@ class Session:
     ) -> None:
         summary = None
         if whole:
-            folders = [name for name in folders_in_out(self.cache.root) if name != os.path.basename(self.tree.staging)]
+            folders = [name for name in listing_of_out(self.cache.root) if name != STAGING]
             summary = {"files": whole[0], "inputs": whole[1], "diagnostics": whole[2], "folders": folders}
         self.cache.save({name: (keys[name], outcome) for name, outcome in outcomes.items()}, summary)

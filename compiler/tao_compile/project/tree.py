@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from tao_compile.project.layout import GITOPS, OUT, RECORD, STAGING
 from tao_compile.values import Json
@@ -21,7 +21,8 @@ def _exchange(first: str, second: str) -> bool:
 
 
 class OutputTree:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, keep_environments: bool = False) -> None:
+        self.keep_environments = keep_environments
         self.out = os.path.join(root, OUT)
         self.staging = os.path.join(self.out, STAGING)
 
@@ -66,16 +67,25 @@ class OutputTree:
     def commit_run(self, name: str, old: Json | None, outputs: Collection[str] = ()) -> None:
         """A run's folder, and its GitOps files. One of those exists only while the run's record lists it."""
         gitops = [path.removeprefix(f"{OUT}/") for path in outputs if path.startswith(f"{OUT}/{GITOPS}/")]
-        for path in old.get("gitops", {}).keys() - gitops if old else ():
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(os.path.join(self.out, path))
-            with contextlib.suppress(OSError):  # each only if it is empty
-                os.rmdir(os.path.join(self.out, os.path.dirname(path)))
-                os.rmdir(os.path.join(self.out, GITOPS))
+        self.undeploy(old.get("gitops", {}).keys() - gitops if old else ())
         self.commit(name, [RECORD, *old["files"]] if old else [])
         for path in gitops:
             os.makedirs(os.path.join(self.out, os.path.dirname(path)), exist_ok=True)
             os.replace(self._staged("new", path), os.path.join(self.out, path))
+
+    def undeploy(self, paths: Iterable[str]) -> None:
+        """Removes GitOps files, by their paths within out/."""
+        for path in paths:
+            folder = os.path.join(self.out, os.path.dirname(path))
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(os.path.join(self.out, path))
+                if not os.listdir(folder) and self.keep_environments:
+                    # Argo CD and Flux fail on a folder that has left Git, and so would never remove its last run.
+                    with open(os.path.join(folder, ".gitkeep"), "w"):
+                        pass
+            with contextlib.suppress(OSError):  # each only if it is empty
+                os.rmdir(folder)
+                os.rmdir(os.path.join(self.out, GITOPS))
 
     def commit(self, name: str, ours: Collection[str]) -> None:
         """Puts what was staged, if anything, in place of a folder. Files there that are not `ours` stay."""

@@ -4,7 +4,7 @@ from tao_compile.diagnostics import Diagnostic, Span, refuse, warning
 from tao_compile.project.definition import Project, Run
 from tao_compile.project.fingerprints import Fingerprints
 from tao_compile.project.layout import OUT, RECORD
-from tao_compile.project.record import deployed, sealed
+from tao_compile.project.record import restarted, sealed
 from tao_compile.project.summary import POLICY_KEYS
 from tao_compile.values import Json
 
@@ -17,16 +17,6 @@ def _asked_for(record: Json) -> object:
     }
 
 
-def _restarted(old: Json, new: Json) -> str | None:
-    """The id of a variant that would get another, although its inputs stand. One that runs nowhere does not count."""
-    running = set(deployed(old).values()) & set(deployed(new).values()) if "deploy" in old else old["variants"]
-    for name, variant in new["variants"].items():
-        before = old["variants"][name] if name in running else {}
-        if before.get("inputs") == variant["inputs"] and before["id"] != variant["id"]:
-            return str(before["id"])
-    return None
-
-
 def is_held(project: Project, run: Run, old: Json, new: Json, prints: Fingerprints) -> bool:
     """Whether the run's folder stays as it is. Refuses where it can neither stay nor be written without a restart."""
     folder = f"{OUT}/{run.name}"
@@ -34,7 +24,7 @@ def is_held(project: Project, run: Run, old: Json, new: Json, prints: Fingerprin
     edited += [] if sealed(old) == old else [f"{folder}/{RECORD}"]
     if not edited and _asked_for(old) == _asked_for(new):
         return True
-    if old["files"] == new["files"] or not (run_id := _restarted(old, new)):
+    if old["files"] == new["files"] or not (run_id := restarted(old, new)):
         return False
     relaunch = f"start it anew with `tao-compile build --relaunch {run.name}`"
     message = f"writing the output would restart `{run_id}`, because the compiler or a shipped file has changed"
