@@ -33,6 +33,10 @@ exec ray start --head --block --disable-usage-stats --node-ip-address 127.0.0.1 
 """
 
 
+def configure(ray, cluster=None, **launch):
+    ray.infra(launch={"entrypoint": ENTRYPOINT} | launch, kuberay={"training": {"name": "grpo"} | (cluster or {})})
+
+
 def head_pod(ray):
     venv = pod_python()
     base = os.path.dirname(os.path.dirname(os.path.realpath(venv / "bin/python")))
@@ -66,7 +70,7 @@ def head_pod(ray):
 @pytest.fixture(scope="module")
 def head(node, tmp_path_factory):
     with contextlib.closing(Applier(node, Project(tmp_path_factory.mktemp("ray") / "project"))) as ray:
-        ray.infra(launch={"entrypoint": ENTRYPOINT})
+        configure(ray)
         ray("cluster", "up", "grpo.yaml", "--infra", "infra.yaml", "--no-wait")
         ray.add(thing("v1", "Secret", "grpo", ray.namespace, stringData={"auth_token": TOKEN}), head_pod(ray))
         ray.kubectl("wait", "--for=condition=Ready", "pod/grpo-head", "--timeout=240s")
@@ -76,7 +80,7 @@ def head(node, tmp_path_factory):
 
 @pytest.fixture
 def ray(head):
-    head.infra(launch={"entrypoint": ENTRYPOINT})
+    configure(head)
     (head.home / "work/hold").touch()
     yield head
     (head.home / "work/hold").unlink(missing_ok=True)
@@ -85,7 +89,7 @@ def ray(head):
 
 
 def with_upload(ray, version):
-    ray.infra(launch={"entrypoint": ENTRYPOINT, "rayUploadPaths": ["code"]})
+    configure(ray, rayUploadPaths=["code"])
     ray.project.write("code/version.txt", f"{version}\n")
 
 
@@ -153,8 +157,7 @@ def test_waiting_survives_a_dropped_port_forward(ray):
 
 def test_a_daemon_starts_once_and_a_changed_one_needs_replace(ray):
     def up(version, *flags, status=0):
-        daemon = {"entrypoint": f"echo daemon {version}; sleep 600"}
-        ray.infra(launch={"entrypoint": ENTRYPOINT}, kuberay={"training": {"daemon": daemon}})
+        configure(ray, {"daemon": {"entrypoint": f"echo daemon {version}; sleep 600"}})
         return ray("cluster", "up", "grpo.yaml", "--infra", "infra.yaml", *flags, status=status)
 
     def daemons():

@@ -77,7 +77,7 @@ def test_ray_jobs_clusters_and_job_sets(either):
         assert "abc" not in status["message"]
     assert status["message"] == "ValidationFailed: bad name"
 
-    either.placed("grpo.yaml", "infra.launch.mode=bringup", "--name", "shared")
+    either.placed("grpo.yaml", "infra.launch.mode=bringup", "infra.kuberay.training.name=shared")
     assert either.json("status", "shared")["state"] == "PENDING"
     either.set_status("raycluster", "shared", state="ready")
     assert [(one["name"], one["state"]) for one in either.json("cluster", "list")] == [("shared", "RUNNING")]
