@@ -98,6 +98,7 @@ class Kube:
         if not shutil.which("kubectl"):
             raise Failure("kubectl is not on PATH", "Install kubectl, within one minor version of the cluster.")
         self.timeout = _timeout()
+        self._freshness: dict[str, str] = {}
         self._context = context or os.environ.get("TAO_K8S_CONTEXT")
         self.server, self._prefix, ambient = self._configured()
         choices = (
@@ -126,6 +127,12 @@ class Kube:
     def within(self, namespace: str) -> "Kube":
         other = copy.copy(self)
         other.namespace = namespace
+        return other
+
+    def for_display(self) -> "Kube":
+        """Lists come from the server's cache, which spares it a scan of etcd. That may lag, so delete nothing by it."""
+        other = copy.copy(self)
+        other._freshness = {"resourceVersion": "0"}
         return other
 
     def command(self, *words: str) -> list[str]:
@@ -181,7 +188,7 @@ class Kube:
 
     def find(self, kind: str, labels: str = "", fields: str = "") -> list[Resource]:
         """Empty if the cluster has no such kind."""
-        found = self._first(kind, f"?{urlencode({'labelSelector': labels, 'fieldSelector': fields})}")
+        found = self._first(kind, "?" + urlencode({"labelSelector": labels, "fieldSelector": fields} | self._freshness))
         if not found:
             return []
         head = {"apiVersion": found["apiVersion"], "kind": kind.rpartition(":")[2]}

@@ -13,7 +13,7 @@ from tao_apply.records import Record, records_named
 from tao_apply.resources import ID, RAY_CLUSTER, ROLE, RUN, RUN_KINDS, Resource
 from tao_apply.state import Status, judge
 
-_NAMED_KINDS = (*RUN_KINDS, "RayCluster", "Deployment")
+_LONG_LIVED_KINDS = ("RayCluster", "Deployment")
 
 
 class Target(NamedTuple):
@@ -38,10 +38,19 @@ def _one(name: str, choices: Sequence[str]) -> None:
         raise Failure(f"`{name}` names {len(choices)} runs", f"Give one of: {listed}.")
 
 
+def _named(kube: Kube, name: str) -> list[Resource]:
+    """Each kind costs a call, and only long-lived objects have a name that ends in no digest."""
+    for kinds in (RUN_KINDS, _LONG_LIVED_KINDS) if re.search(r"-[0-9a-f]{8}$", name) else (_LONG_LIVED_KINDS,):
+        with contextlib.suppress(Forbidden):
+            if found := [made for made in kube.visible(kinds, ROLE, f"metadata.name={name}") if not made.is_child]:
+                return found
+    return []
+
+
 def _search(kube: Kube, name: str, prefer_run: bool) -> Target | None:
-    found = [made for made in kube.visible(_NAMED_KINDS, ROLE, f"metadata.name={name}") if not made.is_child]
+    found = _named(kube, name)
     targets = {(made.namespace, made.name): made for made in reversed(found)}
-    if not found or (prefer_run and found[0].kind not in RUN_KINDS):  # a long-lived cluster has its runs' name
+    if not found or (prefer_run and found[0].kind not in RUN_KINDS):  # a long-lived cluster may have its runs' name
         found = [made for made in kube.visible(RUN_KINDS, f"{RUN}={name},{ID}") if not made.is_child]
         found.sort(key=lambda made: made.is_run)
         targets = {(made.namespace, made.labels[ID]): made for made in found} or targets

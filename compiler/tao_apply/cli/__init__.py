@@ -1,5 +1,6 @@
 """The command line. A command parses, calls one function and prints; each imports its work only when it runs."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -63,6 +64,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # otherwise half the time to parse a large list goes on looking for cycles
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that no port-forward is left behind
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

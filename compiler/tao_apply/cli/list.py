@@ -14,5 +14,5 @@ def command(kube: Any, all_namespaces: bool, owner: str | None, as_json: bool) -
     """List the compiled runs in a namespace, oldest first, whoever applied them."""
     from tao_apply.report import runs_in, show_list
 
-    kube = kube.within("") if all_namespaces else kube
+    kube = (kube.within("") if all_namespaces else kube).for_display()
     show_list(kube, runs_in(kube, owner), as_json)

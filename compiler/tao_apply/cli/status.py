@@ -18,4 +18,4 @@ def command(kube: Any, name: str, as_json: bool, watch: bool, timeout: int | Non
     from tao_apply.observe import locate
     from tao_apply.report import show_status
 
-    raise click.exceptions.Exit(show_status(locate(kube, name), as_json, watch, timeout))
+    raise click.exceptions.Exit(show_status(locate(kube.for_display(), name), as_json, watch, timeout))

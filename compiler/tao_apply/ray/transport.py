@@ -1,6 +1,5 @@
 """Two ways to a head's dashboard: a port-forward, or a relay that `kubectl exec` runs in the pod."""
 
-import http.client
 import json
 import re
 import subprocess
@@ -79,6 +78,8 @@ class PortForward:
         self.port = int(match[1])
 
     def send(self, request: Request) -> tuple[int, bytes]:
+        import http.client  # slow to import, and most commands never reach Ray
+
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=self._timeout)
         try:
             connection.connect()
