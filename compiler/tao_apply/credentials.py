@@ -97,6 +97,8 @@ def _variables(source: Source) -> dict[tuple[str, str], str]:
 
 def store_for_run(kube: Kube, source: Source) -> None:
     """The Secret `<run>-creds` is the run's own, and goes with it. Any other is shared: only what it lacks is added."""
+    if kube.namespace_from == "--namespace" and kube.namespace != source.namespace:
+        raise Failure(f"the run is compiled for namespace {source.namespace}, not {kube.namespace}", "Leave `-n` out.")
     kube, variables = kube.within(source.namespace), _variables(source)
     needs = [need for need in needs_of(pod_sets(source.objects)) if need.kind == "Secret"]
     live = {name: kube.get("Secret", name) for name in {need.name for need in needs}}

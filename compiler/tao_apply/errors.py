@@ -38,10 +38,17 @@ def _in_environment() -> set[str]:
     return {value for name, value in os.environ.items() if re.fullmatch(_SECRET_NAME, name)}
 
 
-def redacted(text: str) -> str:
+def masked(text: str) -> str:
+    """Without the values that are known to be secret. For logs, where a guess would blank `eos_token=2`."""
     for value in sorted(_hidden | _in_environment(), key=len, reverse=True):
         if len(value) >= _SHORTEST:
             text = text.replace(value, "***")
+    return text
+
+
+def redacted(text: str) -> str:
+    """Also without whatever looks like a secret."""
+    text = masked(text)
     for shape in _SHAPES:
         text = re.sub(shape, r"\1***", text)
     return text

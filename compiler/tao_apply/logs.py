@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 
 from tao_apply.console import warn
-from tao_apply.errors import Failure, Unreachable
+from tao_apply.errors import Failure, Unreachable, masked
 from tao_apply.kube import Kube, together
 from tao_apply.ray.client import ENDED, Ray
 from tao_apply.resources import Resource, dig
@@ -60,7 +60,7 @@ def read_stream(kube: Kube, stream: Stream, option: str) -> str:
 
 
 def print_line(label: str, line: str) -> None:
-    click.echo(f"[{label}] {line}")
+    click.echo(f"[{label}] {masked(line)}")
 
 
 def print_pods(kube: Kube, pods: Sequence[Resource], tail: int) -> bool:
@@ -96,7 +96,7 @@ def saving(folder: Path) -> Iterator[Sink]:
         def keep(label: str, line: str) -> None:
             if label not in writers:
                 writers[label] = stack.enter_context((folder / f"{label}.log").open("w", 1, "utf-8", newline="")).write
-            writers[label](f"{line}\n")
+            writers[label](f"{masked(line)}\n")
             with contextlib.suppress(BrokenPipeError):
                 print_line(label, line)
 

@@ -34,13 +34,16 @@ def test_submit_status_logs_and_cancel(real, source, nodes):
 
 def test_waiting_saves_the_logs_and_leaves_only_the_finished_job(real):
     real.tao(
-        MEET + "echo 'wandb: View run at https://wandb.ai/team/rl/runs/a1b2'; "
+        MEET + "echo leaked-$((6 * 7))-value eos_token=2; "
+        "echo 'wandb: View run at https://wandb.ai/team/rl/runs/a1b2'; "
         r"printf 'Processed prompts:  50%%\rProcessed prompts: 100%% 8/8\nProcessed prompts: 100%% 9/9\n'",
         nodes=2,
     )
-    result = real("run", "dino.yaml", "--infra", "infra.yaml")
+    result = real("run", "dino.yaml", "--infra", "infra.yaml", HF_TOKEN="leaked-42-value")
     assert "[rank-1] wandb: View run" in result.stdout
     (record,) = real.records()
+    for log in (result.stdout, (real.state / "logs" / record["id"] / "rank-0.log").read_text()):
+        assert "*** eos_token=2" in log and "leaked-42" not in log
     assert record["terminal_state"] == "COMPLETE"
     assert {path.name for path in (real.state / "logs" / record["id"]).iterdir()} == {"rank-0.log", "rank-1.log"}
     assert real.names("jobs,services,configmaps") == {f"Job/{record['id']}"}

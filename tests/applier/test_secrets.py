@@ -34,6 +34,7 @@ def test_no_value_is_in_any_command_line_record_or_output(apply):
 
     assert "WANDB_API_KEY" in apply("secret", "run", "run.yaml", status=1, WANDB_API_KEY="").stderr
     run("secret", "run", "run.yaml")
+    run("secret", "run", "run.yaml", "-n", "other", status=1)
     run("secret", "pull")
     run("secret", "env", "s3", "AWS_ACCESS_KEY_ID")
     run("secret", "env", "s3", "AWS_SECRET_ACCESS_KEY", "--stdin", stdin=f"EXTRA={PIPED}\n")

@@ -22,7 +22,18 @@ _DEFAULT_PATHS = (
     *(f"{_GYM}/{path}" for path in ("responses_api_models/vllm_model", "responses_api_agents/simple_agent")),
     "3rdparty/Megatron-Bridge-workspace/Megatron-Bridge/3rdparty/Megatron-LM/megatron",
 )
-_LEFT_OUT = (".git", ".gitignore", ".venv", ".env", "__pycache__", "*.py[co]", ".*_cache", "*.egg-info")
+_LEFT_OUT = (
+    ".git",
+    ".gitignore",
+    ".venv",
+    ".env",
+    ".env.*",
+    ".netrc",
+    "__pycache__",
+    "*.py[co]",
+    ".*_cache",
+    "*.egg-info",
+)
 _FIX = "List what the run needs under `launch.rayUploadPaths`, relative to `--repo-root`."
 
 
