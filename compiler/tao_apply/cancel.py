@@ -1,16 +1,9 @@
-"""`cancel` and `prune`: whole runs leave the cluster, and their records are closed first."""
-
-import json
-from pathlib import Path
-
-import click
+"""`cancel`: a whole run leaves the cluster, and its record is closed."""
 
 from tao_apply.console import confirm, say
 from tao_apply.errors import Failure
-from tao_apply.identity import foreign, project_file, require_own, user_name
-from tao_apply.kube import Kube
+from tao_apply.identity import require_own, user_name
 from tao_apply.observe import Target, look
-from tao_apply.records import Record
 from tao_apply.removal import (
     close_record,
     mention_kept,
@@ -20,8 +13,7 @@ from tao_apply.removal import (
     stop_ray_jobs,
     warn_of_gitops,
 )
-from tao_apply.resources import ID, RUN_KINDS, Resource
-from tao_apply.state import judge
+from tao_apply.resources import ID
 
 
 def cancel(target: Target, user: str | None, yes: bool, force: bool, timeout: int) -> None:
@@ -49,50 +41,3 @@ def cancel(target: Target, user: str | None, yes: bool, force: bool, timeout: in
     remove(kube, objects, timeout, [name])
     say(f"nothing of {name} is left")
     mention_kept(kept)
-
-
-def _compiled(out: str | None) -> dict[str, str]:
-    """The namespace of each id in out/."""
-    project = project_file()
-    folder = Path(out) if out else project.with_name("out") if project else None
-    if not folder or not (folder.is_dir() or (project and not out)):
-        raise Failure("there is no tao.yaml here or above", "Run this in a project, or pass `--out FOLDER`.")
-    found: dict[str, str] = {}
-    for path in folder.glob("*/run.json"):
-        try:
-            found |= {one["id"]: one["namespace"] for one in json.loads(path.read_bytes())["variants"].values()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise Failure(f"{path} is damaged", "Run `tao-compile build`.") from None
-    return found
-
-
-def _holds_nothing(run: Resource) -> bool:
-    # A Job that is only about to fail may still have pods.
-    return judge(run).ended and not run.at("status.active")
-
-
-def prune(kube: Kube, out: str | None, dry_run: bool, user: str | None, yes: bool, force: bool, timeout: int) -> None:
-    compiled = _compiled(out)
-    namespaces = {kube.namespace} if kube.namespace_from == "--namespace" else {*compiled.values()} or {kube.namespace}
-    runs = [
-        run
-        for namespace in sorted(namespaces)
-        for run in kube.within(namespace).visible(RUN_KINDS, ID)
-        if run.is_run and run.name not in compiled and _holds_nothing(run)
-    ]
-    if not force and (theirs := {(run.namespace, run.name) for run in foreign(runs, user)}):
-        say(f"leaving {len(theirs)} finished runs of other owners; `--force` takes them too")
-        runs = [run for run in runs if (run.namespace, run.name) not in theirs]
-    lines = [f"{run.namespace}/{run.name} ({judge(run).state})" for run in runs]
-    if not runs:
-        say("nothing to prune")
-    elif dry_run:
-        click.echo("\n".join(f"would delete {line}" for line in lines))
-    else:
-        confirm("delete these finished runs, with their pods' logs", lines, yes)
-        for namespace in sorted({run.namespace for run in runs}):
-            there, own = kube.within(namespace), [run for run in runs if run.namespace == namespace]
-            for run in own:
-                Record(kube.server, run.name).mark(judge(run), launched=run)
-            remove(there, objects_of(there, [run.name for run in own]), timeout)
-        say(f"pruned {len(runs)} runs")

@@ -55,4 +55,4 @@ class Choices(NamedTuple):
 
     def wanted(self, source: Source) -> Source:
         unwanted = {made.role for made in source.objects if made.is_daemon and self.skip_daemons}
-        return Source([made for made in source.objects if made.role not in unwanted])
+        return source._replace(objects=[made for made in source.objects if made.role not in unwanted])

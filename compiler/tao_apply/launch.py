@@ -74,7 +74,7 @@ def _refuse_idle(flags: Flags, run: Resource | None) -> None:
 
 
 def is_taken(kube: Kube, run: Resource) -> bool:
-    return bool(Record(kube.server, run.name).ending() or kube.within(run.namespace).get(run.kind, run.name))
+    return bool(Record(kube.server, run.name).spent or kube.within(run.namespace).get(run.kind, run.name))
 
 
 def unused_attempt(kube: Kube, recipe: Recipe, rendering: Rendering) -> Rendering:

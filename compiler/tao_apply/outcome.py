@@ -55,6 +55,12 @@ def see_through(target: Target, choices: Choices, wait: Wait, follow: bool = Tru
             if follow or not any(folder.iterdir()):
                 _follow(follower, sight)
     say(f"logs are in {folder}")
-    if sight.workload and not sight.workload.deleted:
+    if not sight.workload or sight.workload.deleted:
+        warn(f"something else deleted the run. `tao-apply cancel {target.name}` frees whatever it has left.")
+        return sight.status.exit_status
+    try:
         tear_down(target.kube, sight.workload)
+    except Failure as failure:
+        message = f"the run is {sight.status.state}, but clearing up after it failed: {failure.message}"
+        raise Failure(message, failure.fix, sight.status.exit_status or 1) from None
     return sight.status.exit_status

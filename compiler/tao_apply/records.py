@@ -14,7 +14,7 @@ from tao_apply.errors import Failure, redacted
 from tao_apply.resources import RECORD, Json, Resource
 from tao_apply.state import TERMINAL, Status
 
-_OPENED = r"opened for namespace (\S+) on (\S+)"  # TAO's schema has no field for either
+_OPENED = r"(?s)opened for namespace (\S+) on (\S+)(?: from (.+))?"  # TAO's schema has no field for these
 
 
 def state_folder() -> Path:
@@ -39,7 +39,7 @@ def now() -> str:
 
 
 def _transition(state: str, message: str, source: str) -> Json:
-    return {"ts": now(), "state": state, "message": redacted(message), "source": source}
+    return {"ts": now(), "state": state, "message": message, "source": source}
 
 
 class Record:
@@ -63,6 +63,18 @@ class Record:
     def namespace(self) -> str | None:
         place = self._place(self.read())
         return place[0] if place else None
+
+    @property
+    def origin(self) -> Path | None:
+        """The folder or file that was submitted."""
+        place = self._place(self.read())
+        return Path(place[2]) if place and place[2] else None
+
+    @property
+    def spent(self) -> bool:
+        """Whether the run was launched, or ended before that."""
+        content = self.read()
+        return bool(content and (content["backend_ref"] or content["terminal_state"]))
 
     @staticmethod
     def _place(content: Json | None) -> tuple[str, ...] | None:
@@ -97,8 +109,9 @@ class Record:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
-    def open(self, run: Resource) -> None:
+    def open(self, run: Resource, origin: Path | None) -> None:
         facts = run.note(RECORD)
+        opened = f"opened for namespace {run.namespace} on {self._server}" + (f" from {origin}" if origin else "")
         with self._locked():
             if self.read():
                 return
@@ -114,9 +127,7 @@ class Record:
                 "storage_tier": facts.get("storage_tier", "A"),
                 "upload_excludes": facts.get("upload_excludes", []),
                 "submitted_at": now(),
-                "transitions": [
-                    _transition("PENDING", f"opened for namespace {run.namespace} on {self._server}", "agent")
-                ],
+                "transitions": [_transition("PENDING", opened, "agent")],
                 "terminal_state": None,
                 "terminal_write_by": None,
                 "err_class": None,
@@ -135,8 +146,8 @@ class Record:
                 return
             changed = content | ({"backend_ref": f"{launched.namespace}/{launched.name}"} if launched else {})
             last = content["transitions"][-1]
-            if status and (status.state, redacted(status.message)) != (last["state"], last["message"]):
-                changed["transitions"] = [*content["transitions"], _transition(status.state, status.message, source)]
+            if status and (status.state, message := redacted(status.message)) != (last["state"], last["message"]):
+                changed["transitions"] = [*content["transitions"], _transition(status.state, message, source)]
                 if status.state in TERMINAL:
                     changed |= {
                         "terminal_state": status.state,
@@ -147,11 +158,20 @@ class Record:
                 write_atomically(self.path, changed)
 
 
+def _ids(name_pattern: str) -> list[str]:
+    pattern = re.compile(rf"({name_pattern}-[0-9a-f]{{8}})\.json")
+    with contextlib.suppress(FileNotFoundError):
+        return [match[1] for match in map(pattern.fullmatch, sorted(os.listdir(state_folder() / "jobs"))) if match]
+    return []
+
+
 def records_named(server: str, name: str) -> list[Record]:
     """The record with this id, else those of the run with this name."""
-    ids = [name]
-    if not Record(server, name).read():
-        with contextlib.suppress(FileNotFoundError):
-            pattern = re.compile(rf"({re.escape(name)}-[0-9a-f]{{8}})\.json")
-            ids = [match[1] for match in map(pattern.fullmatch, sorted(os.listdir(state_folder() / "jobs"))) if match]
+    ids = [name] if Record(server, name).read() else _ids(re.escape(name))
     return [record for record in (Record(server, one) for one in ids) if record.read()]
+
+
+def records_from(server: str, folder: Path) -> list[Record]:
+    """Those of the runs that were submitted from within this folder."""
+    records = (Record(server, one) for one in _ids("[-a-z0-9]+"))
+    return [record for record in records if (origin := record.origin) and origin.is_relative_to(folder)]

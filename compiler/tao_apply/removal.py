@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tao_apply.console import Wait, say, warn
 from tao_apply.errors import Failure, Forbidden
 from tao_apply.kube import Kube, together
+from tao_apply.needs import needs_of
 from tao_apply.observe import pod_selector
 from tao_apply.ray.client import ENDED, Ray
 from tao_apply.records import Record
@@ -38,9 +39,14 @@ def objects_of(kube: Kube, ids: Sequence[str]) -> list[Resource]:
     wanted, labels = set(ids), f"{ID}={ids[0]}" if len(ids) == 1 else ID
     found = kube.visible((*WORKLOAD_KINDS[:-1], *_SUPPORT_KINDS), labels) if ids else []
     found = [made for made in found if made.labels[ID] in wanted]
-    if any(made.kind == "Secret" for made in found):  # every attempt of a run reads the same credentials
-        needed = {run.labels.get(RUN) for run in live_runs(kube) if run.name not in wanted}
-        found = [made for made in found if made.kind != "Secret" or made.labels.get(RUN) not in needed]
+    if any(made.kind == "Secret" for made in found):  # other attempts, and other runs, may read the same credentials
+        others = [made for made in kube.visible(WORKLOAD_KINDS[:-1], ROLE) if made.labels.get(ID) not in wanted]
+        others = [made for made in others if not judge(made).ended]
+        needed = {need.name for need in needs_of(pod_sets(others)) if need.kind == "Secret"}
+        runs = {made.labels.get(RUN) for made in others}  # one that is staging has yet to name them
+        found = [
+            made for made in found if made.kind != "Secret" or not (made.name in needed or made.labels.get(RUN) in runs)
+        ]
     return found
 
 
@@ -74,11 +80,16 @@ def side_workloads(kube: Kube, run_id: str, run: Resource | None) -> tuple[list[
         return [], []
     found = kube.visible(("RayCluster", "Deployment", "RayJob"), LONG_LIVED)
     related = [made for made in found if str(made) in uses or made.labels.get(STARTED_FOR) == run_id]
-    others = [other for other in live_runs(kube) if other.name != run_id] if related else []
+    others = [other for other in kube.visible(RUN_KINDS, ID) if other.is_run and other.name != run_id]
+    live = [other for other in others if not judge(other).ended]
+    launched = {run_id, *(other.name for other in others)}
     going = [
         made
         for made in related
-        if STARTED_FOR in made.labels and not (run and run.host) and not users_of([made], others)
+        if (claimant := made.labels.get(STARTED_FOR))
+        # Otherwise a submit is waiting for it, and its run is yet to come.
+        and (claimant in launched or Record(kube.server, claimant).ending())
+        and not users_of([made], live)
     ]
     return with_belongings(kube, going), [made for made in related if made not in going and not made.is_daemon]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from tao_apply.errors import Failure
+from tao_apply.errors import Failure, hide
 from tao_apply.kube import Kube
 from tao_apply.resources import RECORD, WAVE, Resource, dig
 
@@ -24,6 +24,7 @@ for _tag in ("timestamp", "value"):
 
 class Source(NamedTuple):
     objects: list[Resource]
+    origin: Path | None = None
 
     @property
     def namespace(self) -> str:
@@ -92,6 +93,9 @@ def parse(text: bytes, name: str) -> Source:
             raise Failure(f"{name}: the name or the {RECORD} annotation of {run} was edited", "Compile it again.")
     for made in objects:
         made["metadata"]["namespace"] = next(iter(namespaces))
+        for part in ("data", "stringData") if made.kind == "Secret" else ():
+            if isinstance(values := made.get(part), dict):  # the server quotes a value that it refuses
+                hide(*map(str, values.values()))
     return Source(objects)
 
 
@@ -114,4 +118,5 @@ def load(kube: Kube, name: str) -> Source:
         path = path.parent
     if path.is_dir() and not any(path.glob("[Kk]ustomization*")):
         path = _variant(path)
-    return parse(kube.run("kustomize", str(path.resolve())) if path.is_dir() else path.read_bytes(), str(path))
+    text = kube.run("kustomize", str(path.resolve())) if path.is_dir() else path.read_bytes()
+    return parse(text, str(path))._replace(origin=path.resolve())

@@ -55,10 +55,11 @@ def _make_way(survey: preflight.Survey, changes: Changes, choices: Choices) -> N
     working = [
         made for made in changes.delete if made.kind == "RayCluster" or (made.is_daemon and not judge(made).ended)
     ]
-    if losses := [*working, *changes.stop]:
-        require_own(losses, choices.user or (run.owner if run else None), choices.force)
-        warn_of_gitops(losses)
+    losses = [*working, *changes.stop]
     if losses or strays:
+        hosts = [survey.live[f"RayCluster/{run.host}"]] if strays and run else []
+        require_own([*losses, *hosts], choices.user, choices.force)
+        warn_of_gitops(losses)
         confirm("stop", [*losses, *(f"Ray job {one}" for one in strays)], choices.yes)
     stop_ray_jobs(kube, [*changes.stop, *changes.delete], choices.submitter)
     if strays and run:
@@ -74,23 +75,36 @@ def _make_way(survey: preflight.Survey, changes: Changes, choices: Choices) -> N
     remove(kube, [*lost, *changes.delete, *registries])
 
 
-def _for_run(made: Resource, run: Resource | None) -> Resource:
-    if made.kind not in ("RayCluster", "Deployment") or not run or run.host:
+def _claimant(survey: preflight.Survey, made: Resource) -> str | None:
+    """The run with which a side cluster goes. One that anybody has asked to stay has none."""
+    run, old = survey.source.run, survey.live.get(str(made))
+    if made.kind not in ("RayCluster", "Deployment") or not run or run.host or (old and STARTED_FOR not in old.labels):
+        return None
+    return run.name
+
+
+def _labelled(made: Resource, claimant: str | None) -> Resource:
+    if not claimant:
         return made
-    return Resource(made, metadata=made["metadata"] | {"labels": made.labels | {STARTED_FOR: run.name}})
+    return Resource(made, metadata=made["metadata"] | {"labels": made.labels | {STARTED_FOR: claimant}})
 
 
-def _apply(survey: preflight.Survey, wanted: Sequence[Resource], choices: Choices, wait: Wait) -> None:
+def _claim_reused(survey: preflight.Survey, deleted: Sequence[Resource]) -> None:
+    """So that the end of an earlier run does not take away what this submit waits for."""
+    for old in survey.live.values():
+        claimant = _claimant(survey, old)
+        if old not in deleted and old.labels.get(STARTED_FOR, claimant) != claimant:
+            survey.kube.patch(old, {"metadata": {"labels": {STARTED_FOR: claimant}}})
+
+
+def _apply(survey: preflight.Survey, changes: Changes, choices: Choices, wait: Wait) -> None:
     kube, run = survey.kube, survey.source.run
+    _claim_reused(survey, changes.delete)
     for wave in survey.source.waves():
-        new = [made for made in wave if made in wanted]
-        kube.apply(
-            [
-                made if str(made) in survey.live and made.kind == "Deployment" else _for_run(made, run)
-                for made in new
-                if not made.host
-            ]
-        )
+        if run and (ending := Record(kube.server, run.name).ending()) and ending.state == "CANCELED":
+            raise Failure(f"{run.name} was {ending.message} while this submit waited", _AGAIN)
+        new = [made for made in wave if made in changes.apply]
+        kube.apply([_labelled(made, _claimant(survey, made)) for made in new if not made.host])
         for made in wave:
             if made.host:
                 start_hosted(kube, made, None if made in new else survey.live.get(str(made)), choices)
@@ -103,14 +117,14 @@ def _apply(survey: preflight.Survey, wanted: Sequence[Resource], choices: Choice
                 await_state(kube, made, "COMPLETE", wait)
 
 
-def _already_there(kube: Kube, record: Record, run: Resource, live: Resource | None, choices: Choices) -> Status:
+def _already_there(survey: preflight.Survey, record: Record, live: Resource | None, choices: Choices) -> Status:
     if live:
         if not choices.dry_run:
-            record.open(live)
-        status = look(kube, live).status
+            record.open(live, survey.source.origin)
+        status = look(survey.kube, live).status
     else:
-        status = record.ending() or Status("UNKNOWN", "")
-    say(f"{run.name} was submitted before, so nothing changes. It is {status}\n{_AGAIN}")
+        status = record.ending() or Status("UNKNOWN", "it was launched, and has left the cluster")
+    say(f"{record.run_id} was submitted before, so nothing changes. It is {status}\n{_AGAIN}")
     return status
 
 
@@ -124,11 +138,11 @@ def _launch(survey: preflight.Survey, record: Record | None, choices: Choices, w
         return
     _make_way(survey, changes, choices)
     if record and survey.source.run:
-        record.open(survey.source.run)
+        record.open(survey.source.run, survey.source.origin)
     try:
-        _apply(survey, changes.apply, choices, wait)
+        _apply(survey, changes, choices, wait)
     except Failure as failure:
-        if record:
+        if record and not record.ending():
             record.mark(Status("PENDING", f"submit stopped: {failure.message}"), "agent")
             failure.fix += (
                 f" Repeat the command to complete it, or free what it holds with `tao-apply cancel {record.run_id}`."
@@ -139,21 +153,27 @@ def _launch(survey: preflight.Survey, record: Record | None, choices: Choices, w
 
 def _submit(ambient: Kube, source: Source, choices: Choices) -> int:
     choices = choices.completed(source)
+    run = source.run
+    # Read first: a submit beside this one may launch the run just after the survey has missed it.
+    is_spent = bool(run and Record(ambient.server, run.name).spent)
     survey = preflight.Survey(ambient, choices.wanted(source))
-    kube, run = survey.kube, source.run
+    kube = survey.kube
     wait = Wait(choices.timeout, "Nothing was stopped. Repeat the command to go on waiting.")
     if not run:
         _launch(survey, None, choices, wait)
         return 0
     record, live = Record(kube.server, run.name), survey.live.get(str(run))
     status = None
-    if live or record.ending():
+    if live or is_spent:
         preflight.require([finding for finding in survey.findings if finding.check == "namespace"])
-        status = _already_there(kube, record, run, live, choices)
+        status = _already_there(survey, record, live, choices)
     else:
         _launch(survey, record, choices, wait)
     if choices.dry_run:
         return 0
+    if status and not live:
+        click.echo(run.name, err=choices.wait)
+        return status.exit_status
     record.mark(None if status else Status("PENDING", f"applied {run}"), "agent", launched=run)
     if not (status and status.ended):
         if live and run.host:
@@ -162,8 +182,10 @@ def _submit(ambient: Kube, source: Source, choices: Choices) -> int:
             start_interactive(kube, run, choices, wait)
     with contextlib.suppress(BrokenPipeError):
         click.echo(run.name, err=choices.wait)
-    if choices.wait and (live or not status):
+    if choices.wait:
         return see_through(Target(kube, run.name, run), choices, wait, follow=not (status and status.ended))
+    if not status and (held := [made.name for made in source.objects if _claimant(survey, made)]):
+        say(f"{', '.join(held)} will outlast the run. Repeat this with `--wait`, or `tao-apply cancel` it at its end.")
     return status.exit_status if status and status.ended else 0
 
 

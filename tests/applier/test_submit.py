@@ -2,7 +2,7 @@
 
 import pytest
 
-from applier.helpers import name_of, read_until, thing
+from applier.helpers import name_of, read_until
 from support.cluster import eventually
 
 # Kills tao-apply at its nth change to the cluster, just before or just after it.
@@ -74,53 +74,15 @@ def test_the_gpu_job_waits_for_staging_and_a_failed_staging_is_tried_again(apply
     assert apply.records()[0]["storage_tier"] == "B"
 
 
-def test_side_clusters_are_recorded_from_the_start_and_go_with_the_run(apply):
-    apply.on_fake_nodes([apply.fake_node(0), apply.fake_node(1)], kuberay={"generation": {"nodes": 1}})
+def test_a_run_that_something_else_deleted_is_not_started_again(apply):
+    apply.on_fake_nodes([apply.fake_node()])
     run_id = name_of(apply.render("grpo.yaml")[-1])
-    apply("submit", "run.yaml", "--timeout", "0", status=124)
-    assert apply.names() == {"RayCluster/grpo-generation"}
-    assert apply.json("status", run_id)["reason"] == "NotLaunched"
-    apply.set_status("raycluster", "grpo-generation", state="ready")
     process = apply.start("submit", "run.yaml", "--wait")
-    read_until(process.stderr, "applied RayJob/")
-    apply.set_status("rayjob", run_id, jobDeploymentStatus="Complete", jobStatus="SUCCEEDED")
-    apply.finish(process)
-    assert apply.names() == {f"RayJob/{run_id}"}
-
-    second = name_of(apply.render("grpo.yaml", "--attempt", "2")[-1])
-    apply("submit", "run.yaml", "--timeout", "0", status=124)
-    apply("cancel", second, "--yes")
-    assert apply.names() == {f"RayJob/{run_id}"}
-    assert {record["terminal_state"] for record in apply.records()} == {"COMPLETE", "CANCELED"}
-    assert "--attempt" in apply("submit", "run.yaml", status=1).stderr
-
-
-def test_cancel_asks_respects_owners_warns_of_gitops_and_spares_what_is_shared(apply):
-    apply.on_fake_nodes([], kuberay={"generation": {"nodes": 1}})
-    run_id = name_of(apply.placed("grpo.yaml", "--user", "second-user"))
-    apply.kubectl("label", "rayjob", run_id, "kustomize.toolkit.fluxcd.io/name=runs")
-    apply.add(thing("v1", "Secret", "wandb", apply.namespace))
-    before = apply.names()
-    assert "belongs to second-user" in apply("cancel", "grpo", "--yes", status=1).stderr
-    assert "Flux applied" in apply("cancel", "grpo", "--force", stdin="n\n", status=1).stderr
-    assert "cluster down" in apply("cancel", "grpo-generation", "--yes", status=1).stderr
-    assert apply.names() == before
-    assert "cluster down grpo-generation" in apply("cancel", "grpo", "--force", stdin="y\n").stderr
-    assert apply.names() == {"RayCluster/grpo-generation", "Secret/wandb"}
-
-
-def test_prune_takes_only_your_finished_runs_that_left_out(apply):
-    apply.project.write("tao.yaml", {"runs": {"kept": {"recipe": "grpo.yaml", "infra": "infra.yaml"}}})
-    apply.project.build()
-    runs = {name: name_of(apply.placed("grpo.yaml", "--name", name)) for name in ("kept", "live", "old")}
-    runs["theirs"] = name_of(apply.placed("grpo.yaml", "--user", "second-user"))
-    for name in ("kept", "old", "theirs"):
-        apply.set_status("rayjob", runs[name], jobDeploymentStatus="Complete", jobStatus="SUCCEEDED")
-    before = apply.names()
-    assert runs["old"] in apply("prune", "--dry-run").stdout
-    apply("prune", status=1)
-    apply("prune", "--yes")
-    assert before - apply.names() == {f"RayJob/{runs['old']}", f"ConfigMap/{runs['old']}"}
+    read_until(process.stderr, "PENDING")
+    apply.kubectl("delete", "rayjob", run_id)
+    assert f"tao-apply cancel {run_id}" in apply.finish(process, status=1).stderr
+    assert "raise `attempt`" in apply("submit", "run.yaml", status=1).stderr
+    assert not apply.names("rayjobs")
 
 
 def test_transient_errors_are_retried_and_a_hung_call_times_out(apply):

@@ -24,6 +24,8 @@ def command() -> None:
 @common.on_cluster
 def up(kube: Any, words: tuple[str, ...], targets: tuple[str, ...], **options: Any) -> None:
     """Start a recipe's clusters, Deployments and daemons, and no training."""
+    if not words:
+        raise click.UsageError("Missing argument 'RECIPE'.")
     from tao_apply import clusters
     from tao_apply.choices import Choices
 

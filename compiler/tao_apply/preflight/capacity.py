@@ -55,7 +55,8 @@ class _Nodes:
 def _nowhere(nodes: _Nodes, pods: PodSet) -> Finding:
     matching = [node for node in nodes.all if attracts(node, pods.spec)]
     if matching:
-        taints = ", ".join(sorted({taint for node in matching for taint in nodes.taints(node, pods)}))
+        found = {taint for node in matching for taint in nodes.taints(node, pods)}
+        taints = ", ".join(sorted(taint for taint in found if not taint.startswith(_PASSING)))
         message = f"can never fit: {pods} does not tolerate the taints of its nodes: {taints}"
         return error("capacity", message, "Add them to `placement.tolerations`.")
     selector = ",".join(f"{key}={value}" for key, value in dig(pods.spec, "nodeSelector", {}).items())

@@ -57,12 +57,14 @@ def _daemons_in_the_way(kube: Kube, source: Source, choices: Choices, changes: C
     return going
 
 
-def _other_runs(kube: Kube, run: Resource | None, choices: Choices, changes: Changes) -> None:
+def _other_runs(kube: Kube, run: Resource | None, edited: list[Resource], choices: Choices, changes: Changes) -> None:
     resume, host = (run.note(RECORD).get("resume"), run.host) if run else (None, None)
-    if not (resume or host or changes.delete):
+    if not (resume or host or changes.delete or edited):
         return
     others = [other for other in live_runs(kube) if not run or other.name != run.name]
-    changes.stop.extend(users_of(changes.delete, others))
+    # Clearing a dead daemon away takes nothing from a run.
+    lost = [made for made in changes.delete if not (made.is_daemon and judge(made).ended)]
+    changes.stop.extend(users_of(lost, others))
     for other in (other for other in others if other not in changes.stop):
         if host and other.host == host and choices.replace:
             changes.stop.append(other)
@@ -74,13 +76,20 @@ def _other_runs(kube: Kube, run: Resource | None, choices: Choices, changes: Cha
             changes.findings.append(
                 warning("busy", f"{other.name} is still live on {host}, and may hold its GPUs", fix)
             )
+    for made in edited:
+        for other in (other for other in users_of([made], others) if other not in changes.stop):
+            fix = f"Wait for its end, `tao-apply cancel {other.name}`, or give the new one another name."
+            changes.findings.append(error("busy", f"changing {made} would restart it under {other.name}", fix))
 
 
 def compare(kube: Kube, source: Source, live: dict[str, Resource], choices: Choices) -> Changes:
     changes = Changes([], [], [], [])
     changes.delete.extend(with_belongings(kube, _clusters_to_recreate(source, live, choices, changes)))
     changes.delete.extend(with_belongings(kube, _daemons_in_the_way(kube, source, choices, changes)))
-    _other_runs(kube, source.run, choices, changes)
+    edited = [
+        made for made in source.objects if made.kind == "Deployment" and _drifted(made, live.get(str(made), made))
+    ]
+    _other_runs(kube, source.run, edited, choices, changes)
     for old in live.values():
         if old.deleted:
             changes.findings.append(error("drift", f"{old} is being deleted", "Wait until it has gone."))

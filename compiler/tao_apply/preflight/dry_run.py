@@ -9,6 +9,7 @@ from tao_apply.preflight.finding import Finding, Scene, error, warning
 from tao_apply.resources import PodSet, dig
 
 _FIX = "Correct that in the infra file and compile again."
+_CONFLICT = "Another tool applied that object. Change it there, or take it down with `tao-apply cluster down`."
 # Other checks say these better, and know whether a queue would hold the run back.
 _SAID_ELSEWHERE = (
     r'namespaces "[^"]*" not found|error looking up service account|exceeded quota|cannot (patch|create|get) resource'
@@ -22,7 +23,8 @@ def _findings(stderr: bytes) -> Iterator[Finding]:
         message = re.sub(r'^Error from server[^:]*: |error when \w+ "STDIN": ', "", " ".join(message.split()))
         if message and not re.search(_SAID_ELSEWHERE, message):
             finding = warning if message.startswith("Warning: ") else error
-            yield finding("dry-run", message.removeprefix("Warning: ").removeprefix("error: ")[:1000], _FIX)
+            message, is_conflict, _ = message.removeprefix("Warning: ").partition(" Please review the fields above")
+            yield finding("dry-run", message.removeprefix("error: ")[:1000], _CONFLICT if is_conflict else _FIX)
 
 
 def objects(scene: Scene) -> Iterator[Finding]:
