@@ -34,6 +34,13 @@ CASES = [
     ),
     edited("invalid-pod-field", "value: WARN", "value: WARN, valueFrom: {secretKeyRef: {name: a, key: b}}"),
     beside("invalid-pod-field", POD, "priority: 100", says="priorityClassName"),
+    added(
+        "invalid-pod-field",
+        "podTemplate: {spec: {volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: {"
+        "accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, "
+        "dataSource: {kind: VolumeSnapshot, name: data}}}}}]}}",
+        says="apiGroup",
+    ),
     beside("image-missing", CONTAINER, "image: ''"),
     added("invalid-label", "labels: {model: Qwen/Qwen3}"),
     added("invalid-label", "labels: {job-name: mine}", **TAO),

@@ -20,6 +20,7 @@ from tao_compile.rules.kubernetes.forms import (
     forbids,
     needs,
     one_of,
+    optional,
     single,
 )
 from tao_compile.rules.kubernetes.selector_fields import LABEL_SELECTOR
@@ -70,6 +71,14 @@ def _shares_access(spec: Json) -> bool:
     return "ReadWriteOncePod" in spec["accessModes"] and len(set(spec["accessModes"])) > 1
 
 
+def _lacks_group(source: Json) -> bool:
+    return source["kind"] != "PersistentVolumeClaim" and not source.get("apiGroup")
+
+
+_DATA_SOURCE: Shape = {
+    "apiGroup": optional(SUBDOMAIN),
+    WHOLE: [needs("name"), forbids("kind", _lacks_group, "needs an `apiGroup`, unless it is PersistentVolumeClaim")],
+}
 VOLUME: Shape = {
     "name": DNS_LABEL,
     "configMap": _NAMED_ITEMS,
@@ -105,6 +114,8 @@ VOLUME: Shape = {
                 "volumeMode": one_of("Filesystem", "Block", default=False),
                 "storageClassName": SUBDOMAIN._replace(holds=lambda name: not name or SUBDOMAIN.holds(name)),
                 "selector": LABEL_SELECTOR,
+                "dataSource": _DATA_SOURCE,
+                "dataSourceRef": _DATA_SOURCE,
                 WHOLE: [
                     needs("accessModes"),
                     _claim,
