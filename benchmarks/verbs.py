@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks import workloads
@@ -24,6 +25,10 @@ def _committed_then_changed(corpus: Path, folder: Path, count: int) -> Path:
         workloads.edit(folder / "examples/configs" / name)
     once(ours(folder))
     return folder
+
+
+def _stage(folder: Path) -> None:
+    subprocess.run(["git", "add", "."], cwd=folder, check=True)
 
 
 def _sweep(corpus: Path, folder: Path, points: int) -> Command:
@@ -97,6 +102,8 @@ def _project_cases(corpus: Path, scratch: Path) -> Iterator[Case]:
         {size: ours(folder, "explain", "run-4", "cluster.num_nodes") for size, folder in in_git.items()},
     )
     yield "`diff`, most runs changed", {size: ours(folder, "diff") for size, folder in in_git.items()}
+    hooks = {size: ours(folder, "hook")._replace(before=partial(_stage, folder)) for size, folder in in_git.items()}
+    yield "`hook`, most runs changed and staged", hooks
     for name, make in (
         ("`check`, every run faulty", _faulty),
         ("`build`, with Helm too", _with_helm),

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from support.needs import program, shared
-from support.project import pod_templates
+from support.project import load_all, pod_templates
 
 _SCRIPT = Path(__file__).with_name("cluster.sh")
 _CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "openssl")
@@ -101,6 +101,18 @@ class Cluster:
             if not any(word in path.name for word in _UNUSED_CRDS)
         ]
         self.kubectl("apply", "--server-side", *(f"--filename={path}" for path in files))
+        self._await_crds()
+
+    def install_older_crds(self):
+        """1.29 refuses a CEL rule of today's JobSet, for a field that we never set, and one of KAI's Topology."""
+        names = ("ray.io_rayjobs", "ray.io_rayclusters", "jobset.x-k8s.io_jobsets")
+        crds = [load_all(shared(f"crds/{name}.yaml").read_text())[0] for name in names]
+        schema = crds[-1]["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+        del schema["properties"]["spec"]["properties"]["volumeClaimPolicies"]
+        self.apply(crds)
+        self._await_crds()
+
+    def _await_crds(self):
         eventually(
             lambda: self.kubectl("wait", "--for=condition=Established", "crd", "--all", check=False).returncode == 0
         )
@@ -115,7 +127,7 @@ def _cannot_run_pods():
 
 @contextlib.contextmanager
 def started(*, real=False, programs=None):
-    """`programs` is a folder of servers to use instead of those on PATH."""
+    """`programs` is a folder of older servers to use instead of those on PATH."""
     shared("crds")
     if real and (reason := _cannot_run_pods()):
         # The one skip that CI allows.
@@ -133,7 +145,7 @@ def started(*, real=False, programs=None):
             )
             assert result.returncode == 0, result.stderr
             cluster = Cluster(folder, env)
-            cluster.install_crds()
+            (cluster.install_older_crds if programs else cluster.install_crds)()
             yield cluster
         finally:
             subprocess.run(["bash", _SCRIPT, "stop", folder], env=env, check=False)

@@ -42,15 +42,11 @@ class Index:
             return
         out = f"{self.prefix}{OUT}/"
         changed = git.modified_since("HEAD", f":(top,literal){out}")
-        records = {
-            path[len(out) : -len(RECORD) - 1]: old for path, old in changed.items() if path.endswith(f"/{RECORD}")
-        }
+        records = {path.split("/")[-2]: old for path, old in changed.items() if path.endswith(f"/{RECORD}")}
         for name, content in zip(records, git.contents([*records.values()]), strict=True):
             old, new = parse_record(name, content), read_record(self.root, name)
             if old and new and RELAUNCHED not in new and (run_id := restarted(old, new)):
-                message = (
-                    f"this commit would restart `{run_id}`, although only the compiler or a shipped file has changed"
-                )
+                message = f"this commit would restart `{run_id}`, although its own inputs have not changed"
                 folder = os.path.relpath(f"{self.top}/{out}{name}")
                 restore = shlex.join(["git", "restore", "--source=HEAD", "--staged", "--worktree", folder])
                 fix = f"Keep it running with `{restore}`, or start it anew with `tao-compile build --relaunch {name}`."
