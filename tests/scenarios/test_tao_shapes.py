@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from hashlib import sha256
+from itertools import permutations
 
 import pytest
 import yaml
@@ -150,8 +151,9 @@ def test_tier_b_stages_in_an_earlier_wave_on_a_pod_with_no_gpu(project):
     waves = [job["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"] for job in (stage, train)]
     assert (waves, run.record["storage_tier"]) == (["-2", "0"], "B")
     assert "nvidia.com/gpu" not in json.dumps(stage["spec"]["template"]["spec"]["containers"])
-    (term,) = run.template["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-    assert term["labelSelector"]["matchLabels"].items() <= stage["spec"]["template"]["metadata"]["labels"].items()
+    for own, other in permutations(job["spec"]["template"] for job in (stage, train)):
+        (term,) = own["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+        assert term["labelSelector"]["matchLabels"].items() <= other["metadata"]["labels"].items()
     assert "secretRef" in json.dumps(stage) and "secretRef" not in json.dumps(train)
 
 

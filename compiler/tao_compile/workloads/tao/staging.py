@@ -8,6 +8,7 @@ from tao_compile.names import sibling
 from tao_compile.plan import PodGroup, Unit
 from tao_compile.pods import patch
 from tao_compile.source.config import Config
+from tao_compile.values import Json
 from tao_compile.workloads.common import with_files
 from tao_compile.workloads.scripts import script, supervised
 from tao_compile.workloads.tao.layout import Layout
@@ -19,6 +20,12 @@ _NOT_YET = 75
 _START_SECONDS = 3600
 
 
+def _apart_from(run_id: str, role: str) -> Json:
+    """Every node has the same OS label, so a pod with this affinity is not placed while such a pod runs anywhere."""
+    term = {"labelSelector": {"matchLabels": {marks.ID: run_id, marks.ROLE: role}}, "topologyKey": "kubernetes.io/os"}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
 def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marker: str) -> Unit:
     name = sibling(run_id, ROLE)
     lines = [
@@ -27,25 +34,17 @@ def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marke
         f"trap '[ -e {marker}.done ] || touch {marker}.failed' EXIT",
         *supervised([*fetch_lines(layout.fetches), f"touch {marker}.done"]),
     ]
-    template = {"spec": {"restartPolicy": "Never", "containers": [helper(infra, ROLE) | credentials(infra)]}}
+    # An early GPU pod's anti-affinity holds this one back anyway. Unless it says so too, the scheduler misses that
+    # pod's end, and only tries again after five minutes.
+    containers, affinity = [helper(infra, ROLE) | credentials(infra)], _apart_from(run_id, "training")
+    template = {"spec": {"restartPolicy": "Never", "containers": containers, "affinity": affinity}}
     group = PodGroup(ROLE, "head", 1, 0, with_run_folder(with_files(template, name), folder, "/tao-results"))
     return Unit("Job", ROLE, name, (group,), wave=-1, files={f"{ROLE}.sh": s3_script(lines)})
 
 
 def _held_back(infra: Config, unit: Unit, marker: str) -> Unit:
-    """For Flux, Helm and kubectl, which ignore waves.
-
-    Every node has the same OS label, so these pods cannot be placed while the staging pod runs anywhere. One that
-    was placed before it leaves again, and is replaced.
-    """
-    apart = {
-        "labelSelector": {"matchLabels": {marks.ID: unit.name, marks.ROLE: ROLE}},
-        "topologyKey": "kubernetes.io/os",
-    }
-    over = patch(
-        initContainers=[helper(infra, _GATE, unit.template)],
-        affinity={"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [apart]}},
-    )
+    """For Flux, Helm and kubectl, which ignore waves. A pod that was placed before the staging pod is replaced."""
+    over = patch(initContainers=[helper(infra, _GATE, unit.template)], affinity=_apart_from(unit.name, ROLE))
     rule = {"action": "Ignore", "onExitCodes": {"containerName": _GATE, "operator": "In", "values": [_NOT_YET]}}
     gate = script([f"require_staged {marker} {int(infra.get('deadlines.start', _START_SECONDS))} {_NOT_YET}"])
     return unit.patched(over)._replace(
