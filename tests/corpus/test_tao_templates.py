@@ -3,7 +3,7 @@
 import yaml
 
 from support.corpus import corpus
-from support.project import only
+from support.project import load_all, only
 
 ACTIONS = (
     "gen_trt_engine",
@@ -32,11 +32,11 @@ def test_each_template_compiles_or_reports_only_what_is_true(project):
     assert len(templates) == 198
     compiled = intervals = 0
     for template in templates:
-        action, written = action_of(template), yaml.safe_load(template.read_text())
+        action, written = action_of(template), yaml.load(template.read_text(), yaml.CSafeLoader)
         project.write("spec.yaml", {"defaults": str(template), "tao": {"model": "net", "action": action}})
-        errors = [
-            found for found in project.check("spec.yaml", "--infra", "infra.yaml") if found["severity"] == "error"
-        ]
+        rendered = project.run("render", "spec.yaml", "--infra", "infra.yaml")
+        reported = project.check("spec.yaml", "--infra", "infra.yaml") if rendered.exit_code else []
+        errors = [found for found in reported if found["severity"] == "error"]
         for found in errors:
             line = template.read_text().splitlines()[found["line"] - 1]
             assert found["file"] == str(template), found
@@ -47,7 +47,7 @@ def test_each_template_compiles_or_reports_only_what_is_true(project):
                 assert found["rule"] == "value-needed" and "???" in line, found
                 assert found["message"].startswith((f"`{action}.", "`dataset.")), found
         if not errors:
-            spec = yaml.safe_load(only(project.render("spec.yaml"), "ConfigMap")["data"]["spec.yaml"])
+            spec = yaml.load(only(load_all(rendered.stdout), "ConfigMap")["data"]["spec.yaml"], yaml.CSafeLoader)
             assert spec.keys() >= written.keys() and "tao" not in spec
             compiled += 1
     assert intervals == 1

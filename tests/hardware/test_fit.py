@@ -6,7 +6,9 @@ import yaml
 from support.corpus import shipped_recipes
 from support.project import environment, only, pod_templates
 from tao_compile.model.nodes import split_of
-from tao_compile.project.single import Arguments, compile_single
+from tao_compile.pipeline import compile_run
+from tao_compile.project.single import Arguments, request_for
+from tao_compile.source.files import Sources
 from tao_compile.values import dig
 
 BROKEN_AS_SHIPPED = {
@@ -154,10 +156,11 @@ def parts(plan):
 def test_every_shipped_recipe_fits_both_kinds_of_node(project):
     recipes, failures = shipped_recipes(), {}
     assert len(recipes) == 250
+    sources = Sources(str(project.root))  # as in a build, each file is parsed once
     for recipe in recipes:
 
         def compiled(profile, *overrides, recipe=recipe):
-            return compile_single(Arguments(str(recipe), overrides, "infra.yaml", profile), project.root)
+            return compile_run(sources, request_for(sources, Arguments(str(recipe), overrides, "infra.yaml", profile)))
 
         written = parts(compiled("local").plan)
         for profile, size in (("gb300", 4), ("h100", 8)):

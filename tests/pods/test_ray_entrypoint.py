@@ -48,7 +48,7 @@ class Head:
     def __init__(self, site, name, cluster):
         self.site, self.name = site, name
         template = copy.deepcopy(pod_templates(cluster)[0])
-        group = cluster["spec"].get("rayClusterSpec", cluster["spec"])["headGroupSpec"]
+        group = cluster["spec"]["rayClusterSpec"]["headGroupSpec"]
         main = template["spec"]["containers"][0]
         flags = [f"--{flag}={value}" for flag, value in group["rayStartParams"].items()]
         main["command"] = ["/bin/bash", "-c", START, "bash", *flags]
@@ -62,7 +62,7 @@ class Head:
         if not self.address:
             self.address = self.site.node.get("pod", self.name, "-n", self.site.namespace)["status"].get("podIP")
             return self.address and self.call(path, body)
-        command = self.site.node.command(sys.executable, "-c", CALL, f"http://{self.address}:8265/api/{path}")
+        command = self.site.node.command(sys.executable, "-ISc", CALL, f"http://{self.address}:8265/api/{path}")
         sent = json.dumps(body) if body else ""
         result = subprocess.run(
             command, input=sent, capture_output=True, text=True, env=self.site.node.env, check=False
@@ -71,7 +71,6 @@ class Head:
 
     def submit(self, job, job_id=None):
         job_id = job_id or job["spec"]["jobId"]
-        eventually(lambda: self.call("version"), PATIENCE)
         body = {"entrypoint": job["spec"]["entrypoint"], "submission_id": job_id}
         eventually(lambda: self.call(f"jobs/{job_id}") or self.call("jobs/", body), PATIENCE)
         return job_id
@@ -90,44 +89,46 @@ class Head:
         return eventually(ended, PATIENCE)
 
 
-def compiled(site, name, *arguments, entrypoint=ENTRYPOINT, daemon=None, **infra):
-    launch = {"entrypoint": entrypoint, "env": VARIABLES, "codeSource": "lustre", "codePath": f"{WORKSPACE}/code"}
+def compiled(site, name, *arguments, entrypoint=ENTRYPOINT, daemon=None, env=None, **infra):
+    launch = {"entrypoint": entrypoint, "env": env, "codeSource": "lustre", "codePath": f"{WORKSPACE}/code"}
     side = {"kuberay": {"gym": {"name": "gym", "daemon": daemon}}} if daemon else {}
     return site.compile(name, RECIPE, *arguments, launch=launch, podTemplate=with_python(), **side, **infra)
 
 
 @pytest.fixture(scope="module")
 def lifecycles(site):
-    """For each, a run and its head."""
+    """For each, a run and its variables."""
     (site.volume / "code").mkdir()
     (site.volume / "code/train.py").write_text(TRAIN)
-    mounted, packed = compiled(site, "mounted"), compiled(site, "packed", "--raycluster")
-    site.node.apply([only(mounted.objects, "ConfigMap")])
+    # Both run on one head, whose own variables must not stand in for those that a submission carries.
+    carried = {f"{name}_CARRIED": text for name, text in VARIABLES.items()}
     return {
-        "mounted": (mounted, Head(site, "mounted", mounted.main)),
-        "packed": (packed, Head(site, "packed", only(packed.objects, "RayCluster"))),
+        "mounted": (compiled(site, "mounted", env=VARIABLES), VARIABLES),
+        "packed": (compiled(site, "packed", "--raycluster", env=carried), carried),
     }
 
 
-@pytest.fixture
-def head(lifecycles):
-    return lifecycles["packed"][1]
+@pytest.fixture(scope="module")
+def head(site, lifecycles):
+    run, _ = lifecycles["mounted"]
+    site.node.apply([only(run.objects, "ConfigMap")])
+    return Head(site, "head", run.main)
 
 
 @pytest.mark.parametrize("lifecycle", ["mounted", "packed"])
-def test_an_entrypoint_reads_its_recipe_and_id_and_a_crash_ahead_of_tee_fails(lifecycles, lifecycle):
-    run, head = lifecycles[lifecycle]
+def test_an_entrypoint_reads_its_recipe_and_id_and_a_crash_ahead_of_tee_fails(lifecycles, head, lifecycle):
+    run, variables = lifecycles[lifecycle]
     assert head.outcome(head.submit(run.main)) == "SUCCEEDED", head.log(run.id)
     seen = json.loads(run.read("seen.json"))
     assert seen["recipe"]["policy"]["tokenizer"]["name"] == "late/model"
     assert seen["recipe"]["note"] == "it's ${literal} $(x) größe"
     assert seen["recipe"]["checkpointing"]["checkpoint_dir"] == f"{WORKSPACE}/runs/{run.id}/checkpoints"
-    assert (VARIABLES | {"NRL_K8S_RUN_ID": run.id, "TAO_RUN_ID": run.id}).items() <= seen["env"].items()
+    assert (variables | {"NRL_K8S_RUN_ID": run.id, "TAO_RUN_ID": run.id}).items() <= seen["env"].items()
     assert seen["folder"] == seen["env"]["PYTHONPATH"].split(":")[0] == f"{WORKSPACE}/code"
     assert f"training {run.id}" in head.log(run.id)
 
     (run.folder / "crash").touch()
-    assert head.outcome(head.submit(run.main, "again")) == "FAILED"
+    assert head.outcome(head.submit(run.main, f"{run.id}-again")) == "FAILED"
     assert run.read("driver.log") == f"training {run.id}\n" * 2 + "out of memory\n"
 
 

@@ -128,7 +128,9 @@ def compiled(site):
 
 @pytest.fixture(scope="module")
 def runs(site):
-    return site.start(compiled(site))
+    flaky = site.compile("flaky", spec(FLAKY, tao={"nodes": 2, "restarts": 1}))
+    play_job_set(flaky)
+    return site.start(compiled(site)) | {"flaky": flaky}
 
 
 def release(run, rank):
@@ -243,8 +245,8 @@ def test_resuming_a_run_that_left_nothing_fails(site, runs):
     assert not (site.volume / "runs/first-00000000/late").exists()
 
 
-def test_the_ranks_of_a_job_set_find_each_other_again_and_resume(site):
-    run = site.compile("flaky", spec(FLAKY, tao={"nodes": 2, "restarts": 1}))
-    assert run.outcome(play_job_set(run)) == "Failed"
-    run.assert_completes(play_job_set(run))
+def test_the_ranks_of_a_job_set_find_each_other_again_and_resume(runs):
+    run = runs["flaky"]
+    assert run.outcome(f"{run.id}-node-0") == "Failed"
+    run.assert_completes(play_job_set(run, again=True))
     assert run.read("resumed-0") == run.read("resumed-1") == "resumed\n"

@@ -88,8 +88,14 @@ def runs(site, s3):
     as_user["spec"]["containers"][0]["securityContext"] = {"runAsUser": 1000}
     own_keys = {name: {"name": "aws"} for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")}
     small = {"training": {"worker": {"memory": "32Mi"}}}
-    return site.start(
+    early = moving(site, "early", bundle("cat", args=[INPUTS[1]["uri"]], declared_inputs=INPUTS[1:2]))
+    site.node.apply(early.objects[2:])
+    eventually(lambda: "makes way" in early.all_logs(), PATIENCE)
+    count = moving(site, "count", spec(COUNT, tao={"nodes": 2, "restarts": 1}), **NO_WORKSPACE)
+    play_job_set(count)
+    return {"count": count} | site.start(
         {
+            "early": early,
             "deaf": moving(site, "deaf", spec(f"trap '' TERM; {write} sleep 9999"), **NO_WORKSPACE),
             "b": moving(site, "b", train, secret="later"),
             "c": moving(site, "c", train, secret="old", podTemplate=as_user, **NO_WORKSPACE),
@@ -154,15 +160,6 @@ def test_tier_c_fetches_and_uploads_with_the_old_credential_names(s3, runs):
     assert_trained(s3, runs["c"])
 
 
-def test_a_pod_that_comes_before_the_staging_job_makes_way(site, s3):
-    run = moving(site, "early", bundle("cat", args=[INPUTS[1]["uri"]], declared_inputs=INPUTS[1:2]))
-    site.node.apply(run.objects[2:])
-    eventually(lambda: "makes way" in run.all_logs(), PATIENCE)
-    site.node.apply(run.objects[:2])
-    run.assert_completes()
-    assert "weights" in run.all_logs()
-
-
 @pytest.mark.parametrize("name", ["b-missing", "c-missing"])
 def test_a_missing_input_fails_the_run_before_it_starts(s3, runs, name):
     run = runs[name]
@@ -207,16 +204,19 @@ def test_on_a_shared_volume_a_rank_that_ends_first_leaves_the_upload_to_rank_0(s
     assert uploaded(s3, run) == {"shard-1": "shard\n"}
 
 
-def test_a_restart_and_a_resume_carry_on_from_what_each_rank_uploaded(site, s3):
-    recipe = spec(COUNT, tao={"nodes": 2, "restarts": 1})
-    run = moving(site, "count", recipe, **NO_WORKSPACE)
-    play_job_set(run)
+def test_a_restart_and_a_resume_carry_on_from_what_each_rank_uploaded(site, s3, runs):
+    run = runs["count"]
     for rank in (0, 1):
         run.await_log("counted", rank=rank, container="tao")
-    run.assert_completes(play_job_set(run))
+    run.assert_completes(play_job_set(run, again=True))
     assert uploaded(s3, run) == {"shard-0": "step\n" * 2, "shard-1": "step\n" * 2, "latest.rclonelink": "shard-0"}
     moving(site, "count", spec(COUNT), "--resume", run.id, **NO_WORKSPACE).apply().assert_completes()
     assert uploaded(s3, run)["shard-0"] == "step\n" * 3
+
+
+def test_a_pod_that_comes_before_the_staging_job_makes_way_for_another(runs):
+    runs["early"].assert_completes()
+    assert all(text in runs["early"].all_logs() for text in ("makes way", "weights\n"))
 
 
 def test_results_are_uploaded_when_a_cancelled_command_will_not_stop(site, s3, runs):

@@ -15,6 +15,7 @@ BUSYBOX = "localhost/busybox:test"
 NODE_ADDRESS = "10.88.0.1"  # exists only in the node's private network
 WORKSPACE = "/mnt/work"
 PATIENCE = 240  # seconds; many pods start at once
+ENDS = ("Complete", "Failed")
 
 
 def host_mounts(paths, env=None):
@@ -73,24 +74,23 @@ class Run:
         found = self.node.get("pods", "-n", self.site.namespace, "-l", selector)["items"]
         return sorted(found, key=lambda pod: pod["spec"].get("hostname", ""))
 
-    def log(self, rank=0, container=None, role=None):
-        pods = self.pods(role)
-        if rank >= len(pods):
-            return ""
-        which = ["-c", container] if container else []
-        return self.site.kubectl("logs", pods[rank]["metadata"]["name"], *which, check=False).stdout
+    def log(self, rank=None, container=None):
+        index = "" if rank is None else f",batch.kubernetes.io/job-completion-index={rank}"
+        which = ["-l", f"tao-compile/id={self.id}{index}", *(["-c", container] if container else [])]
+        return self.site.kubectl("logs", *which, "--tail=-1", check=False).stdout
 
     def await_log(self, text, **which):
         eventually(lambda: text in self.log(**which), PATIENCE)
 
     def outcome(self, job=None):
-        """`Complete` or `Failed`, once the Job has ended."""
-
-        def ended():
-            conditions = self.node.get("job", job or self.id, "-n", self.site.namespace)["status"].get("conditions", ())
-            return next((one["type"] for one in conditions if one["type"] in ("Complete", "Failed")), None)
-
-        return eventually(ended, PATIENCE)
+        """`Complete` or `Failed`, once the Job has ended. A watch leaves the processor to the pods."""
+        words = ("get", "job", job or self.id, "-n", self.site.namespace, "--watch", f"--request-timeout={PATIENCE}s")
+        command = self.node.command("kubectl", *words, '--output=jsonpath={.status.conditions[*].type}{"\\n"}')
+        with subprocess.Popen(command, env=self.node.env, stdout=subprocess.PIPE, text=True) as watch:
+            ended = next((word for line in watch.stdout for word in line.split() if word in ENDS), None)
+            watch.kill()
+        assert ended, self.site.kubectl("describe", "pods", "-l", f"tao-compile/id={self.id}").stdout
+        return ended
 
     def assert_completes(self, job=None):
         assert self.outcome(job) == "Complete", self.all_logs()
@@ -154,7 +154,7 @@ class Site:
         self.kubectl("delete", "jobs,pods", "--all", "--wait=false", "--grace-period=1", check=False)
 
 
-def play_job_set(run):
+def play_job_set(run, *, again=False):
     """What the JobSet controller makes of a JobSet: its Service, and a Job, whose name is returned."""
     (entry,) = run.main["spec"]["replicatedJobs"]
     name, labels = f"{run.id}-{entry['name']}-0", {"jobset.sigs.k8s.io/jobset-name": run.id}
@@ -165,6 +165,7 @@ def play_job_set(run):
     headless = {"clusterIP": "None", "publishNotReadyAddresses": early, "selector": labels}
     service = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": run.id}, "spec": headless}
     job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": spec}
-    run.site.kubectl("delete", "job", name, "--ignore-not-found", "--cascade=foreground")
+    if again:
+        run.site.kubectl("delete", "job", name, "--cascade=foreground")
     run.site.kubectl("apply", "--server-side", objects=[*run.objects, service, job])
     return name
