@@ -9,17 +9,17 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-551e6513","storage_tier":"B"}'
+    tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-0a179e1e","storage_tier":"B"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kueue.x-k8s.io/queue-name: vision
-    tao-compile/id: dino-evaluate-551e6513
+    tao-compile/id: dino-evaluate-0a179e1e
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: dino-evaluate
-    tao-job: dino-evaluate-551e6513
-  name: dino-evaluate-551e6513
+    tao-job: dino-evaluate-0a179e1e
+  name: dino-evaluate-0a179e1e
   namespace: vision
 spec:
   backoffLimit: 0
@@ -38,18 +38,18 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-        tao-job: dino-evaluate-551e6513
+        tao-job: dino-evaluate-0a179e1e
     spec:
       affinity:
         podAntiAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
           - labelSelector:
               matchLabels:
-                tao-compile/id: dino-evaluate-551e6513
+                tao-compile/id: dino-evaluate-0a179e1e
                 tao-compile/role: stage
             topologyKey: kubernetes.io/os
       containers:
@@ -75,13 +75,13 @@ spec:
         - name: NODE_RANK
           value: "0"
         - name: TAO_JOB_ID
-          value: dino-evaluate-551e6513
+          value: dino-evaluate-0a179e1e
         - name: TAO_RESULTS_DIR
-          value: /workspace/runs/dino-evaluate-551e6513
+          value: /workspace/runs/dino-evaluate-0a179e1e
         - name: TAO_RESULTS_ROOT
           value: /workspace/runs
         - name: TAO_RUN_ID
-          value: dino-evaluate-551e6513
+          value: dino-evaluate-0a179e1e
         - name: HF_HOME
           value: /workspace/hf-cache
         image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -99,7 +99,7 @@ spec:
           name: tao-run
         - mountPath: /results
           name: workspace
-          subPath: runs/dino-evaluate-551e6513
+          subPath: runs/dino-evaluate-0a179e1e
         - mountPath: /workspace
           name: workspace
         - mountPath: /dev/shm
@@ -124,7 +124,7 @@ spec:
           name: tao-run
         - mountPath: /results
           name: workspace
-          subPath: runs/dino-evaluate-551e6513
+          subPath: runs/dino-evaluate-0a179e1e
         - mountPath: /workspace
           name: workspace
       nodeSelector:
@@ -135,7 +135,7 @@ spec:
         operator: Exists
       volumes:
       - configMap:
-          name: dino-evaluate-551e6513
+          name: dino-evaluate-0a179e1e
         name: tao-run-files
       - emptyDir: {}
         name: tao-run

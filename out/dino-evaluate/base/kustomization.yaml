@@ -5,7 +5,7 @@ resources:
 - stage-job.yaml
 - job.yaml
 configMapGenerator:
-- name: dino-evaluate-stage-551e6513
+- name: dino-evaluate-stage-0a179e1e
   namespace: vision
   files:
   - files/stage/stage.sh
@@ -14,7 +14,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-evaluate-551e6513
+      tao-compile/id: dino-evaluate-0a179e1e
       tao-compile/owner: researcher
       tao-compile/role: stage
       tao-compile/run: dino-evaluate
@@ -26,7 +26,7 @@ configMapGenerator:
       kustomize.toolkit.fluxcd.io/prune: disabled
       kustomize.toolkit.fluxcd.io/substitute: disabled
       tao-compile/wave: "-3"
-- name: dino-evaluate-551e6513
+- name: dino-evaluate-0a179e1e
   namespace: vision
   files:
   - files/launch.sh
@@ -37,7 +37,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: dino-evaluate-551e6513
+      tao-compile/id: dino-evaluate-0a179e1e
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: dino-evaluate

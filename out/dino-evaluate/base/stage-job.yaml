@@ -12,11 +12,11 @@ metadata:
     tao-compile/wave: "-2"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: dino-evaluate-551e6513
+    tao-compile/id: dino-evaluate-0a179e1e
     tao-compile/owner: researcher
     tao-compile/role: stage
     tao-compile/run: dino-evaluate
-  name: dino-evaluate-stage-551e6513
+  name: dino-evaluate-stage-0a179e1e
   namespace: vision
 spec:
   backoffLimit: 0
@@ -27,11 +27,19 @@ spec:
         karpenter.sh/do-not-disrupt: "true"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels:
+                tao-compile/id: dino-evaluate-0a179e1e
+                tao-compile/role: training
+            topologyKey: kubernetes.io/os
       containers:
       - command:
         - /bin/sh
@@ -54,7 +62,7 @@ spec:
           readOnly: true
         - mountPath: /tao-results
           name: workspace
-          subPath: runs/dino-evaluate-551e6513
+          subPath: runs/dino-evaluate-0a179e1e
         - mountPath: /workspace
           name: workspace
       imagePullSecrets:
@@ -62,7 +70,7 @@ spec:
       restartPolicy: Never
       volumes:
       - configMap:
-          name: dino-evaluate-stage-551e6513
+          name: dino-evaluate-stage-0a179e1e
         name: tao-run-files
       - name: workspace
         persistentVolumeClaim:

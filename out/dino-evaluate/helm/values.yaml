@@ -49,12 +49,12 @@ objects:
           return "$status"
         }
 
-        mkdir -p /workspace/runs/dino-evaluate-551e6513/.tao
-        rm -f /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
-        trap '[ -e /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done ] || touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed' EXIT
+        mkdir -p /workspace/runs/dino-evaluate-0a179e1e/.tao
+        rm -f /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.failed /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done
+        trap '[ -e /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done ] || touch /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.failed' EXIT
         main() {
-          fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
-          touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
+          fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-0a179e1e/inputs/d61bcbd0/epoch_011.pth
+          touch /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done
         }
         supervise 0 main "$@"
     immutable: true
@@ -70,11 +70,11 @@ objects:
         tao-compile/wave: "-3"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-551e6513
+      name: dino-evaluate-stage-0a179e1e
       namespace: vision
   stage-job:
     apiVersion: batch/v1
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-2"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: stage
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-stage-551e6513
+      name: dino-evaluate-stage-0a179e1e
       namespace: vision
     spec:
       backoffLimit: 0
@@ -105,11 +105,19 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-551e6513
+            tao-compile/id: dino-evaluate-0a179e1e
             tao-compile/owner: researcher
             tao-compile/role: stage
             tao-compile/run: dino-evaluate
         spec:
+          affinity:
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels:
+                    tao-compile/id: dino-evaluate-0a179e1e
+                    tao-compile/role: training
+                topologyKey: kubernetes.io/os
           containers:
           - command:
             - /bin/sh
@@ -132,7 +140,7 @@ objects:
               readOnly: true
             - mountPath: /tao-results
               name: workspace
-              subPath: runs/dino-evaluate-551e6513
+              subPath: runs/dino-evaluate-0a179e1e
             - mountPath: /workspace
               name: workspace
           imagePullSecrets:
@@ -140,7 +148,7 @@ objects:
           restartPolicy: Never
           volumes:
           - configMap:
-              name: dino-evaluate-stage-551e6513
+              name: dino-evaluate-stage-0a179e1e
             name: tao-run-files
           - name: workspace
             persistentVolumeClaim:
@@ -192,8 +200,8 @@ objects:
           num_gpus: 1
           gpu_ids:
           - 0
-          checkpoint: /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
-        results_dir: /workspace/runs/dino-evaluate-551e6513
+          checkpoint: /workspace/runs/dino-evaluate-0a179e1e/inputs/d61bcbd0/epoch_011.pth
+        results_dir: /workspace/runs/dino-evaluate-0a179e1e
       staged.sh: |
         #!/bin/sh
         set -e
@@ -211,7 +219,7 @@ objects:
           exit "$3"
         }
 
-        require_staged /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513 3600 75
+        require_staged /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e 3600 75
     immutable: true
     kind: ConfigMap
     metadata:
@@ -225,11 +233,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-      name: dino-evaluate-551e6513
+      name: dino-evaluate-0a179e1e
       namespace: vision
   job:
     apiVersion: batch/v1
@@ -242,17 +250,17 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-551e6513","storage_tier":"B"}'
+        tao-compile/record: '{"action":"evaluate","image":"nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt","network_arch":"dino","results_dir":"/workspace/runs/dino-evaluate-0a179e1e","storage_tier":"B"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kueue.x-k8s.io/queue-name: vision
-        tao-compile/id: dino-evaluate-551e6513
+        tao-compile/id: dino-evaluate-0a179e1e
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: dino-evaluate
-        tao-job: dino-evaluate-551e6513
-      name: dino-evaluate-551e6513
+        tao-job: dino-evaluate-0a179e1e
+      name: dino-evaluate-0a179e1e
       namespace: vision
     spec:
       backoffLimit: 0
@@ -271,18 +279,18 @@ objects:
             karpenter.sh/do-not-disrupt: "true"
           labels:
             app.kubernetes.io/managed-by: tao-compile
-            tao-compile/id: dino-evaluate-551e6513
+            tao-compile/id: dino-evaluate-0a179e1e
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: dino-evaluate
-            tao-job: dino-evaluate-551e6513
+            tao-job: dino-evaluate-0a179e1e
         spec:
           affinity:
             podAntiAffinity:
               requiredDuringSchedulingIgnoredDuringExecution:
               - labelSelector:
                   matchLabels:
-                    tao-compile/id: dino-evaluate-551e6513
+                    tao-compile/id: dino-evaluate-0a179e1e
                     tao-compile/role: stage
                 topologyKey: kubernetes.io/os
           containers:
@@ -308,13 +316,13 @@ objects:
             - name: NODE_RANK
               value: "0"
             - name: TAO_JOB_ID
-              value: dino-evaluate-551e6513
+              value: dino-evaluate-0a179e1e
             - name: TAO_RESULTS_DIR
-              value: /workspace/runs/dino-evaluate-551e6513
+              value: /workspace/runs/dino-evaluate-0a179e1e
             - name: TAO_RESULTS_ROOT
               value: /workspace/runs
             - name: TAO_RUN_ID
-              value: dino-evaluate-551e6513
+              value: dino-evaluate-0a179e1e
             - name: HF_HOME
               value: /workspace/hf-cache
             image: nvcr.io/nvidia/tao/tao-toolkit:7.1.0-pyt
@@ -332,7 +340,7 @@ objects:
               name: tao-run
             - mountPath: /results
               name: workspace
-              subPath: runs/dino-evaluate-551e6513
+              subPath: runs/dino-evaluate-0a179e1e
             - mountPath: /workspace
               name: workspace
             - mountPath: /dev/shm
@@ -357,7 +365,7 @@ objects:
               name: tao-run
             - mountPath: /results
               name: workspace
-              subPath: runs/dino-evaluate-551e6513
+              subPath: runs/dino-evaluate-0a179e1e
             - mountPath: /workspace
               name: workspace
           nodeSelector:
@@ -368,7 +376,7 @@ objects:
             operator: Exists
           volumes:
           - configMap:
-              name: dino-evaluate-551e6513
+              name: dino-evaluate-0a179e1e
             name: tao-run-files
           - emptyDir: {}
             name: tao-run

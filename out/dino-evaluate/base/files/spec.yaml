@@ -7,5 +7,5 @@ evaluate:
   num_gpus: 1
   gpu_ids:
   - 0
-  checkpoint: /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
-results_dir: /workspace/runs/dino-evaluate-551e6513
+  checkpoint: /workspace/runs/dino-evaluate-0a179e1e/inputs/d61bcbd0/epoch_011.pth
+results_dir: /workspace/runs/dino-evaluate-0a179e1e

@@ -14,4 +14,4 @@ require_staged() {
   exit "$3"
 }
 
-require_staged /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513 3600 75
+require_staged /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e 3600 75

@@ -43,11 +43,11 @@ supervise() {
   return "$status"
 }
 
-mkdir -p /workspace/runs/dino-evaluate-551e6513/.tao
-rm -f /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
-trap '[ -e /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done ] || touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.failed' EXIT
+mkdir -p /workspace/runs/dino-evaluate-0a179e1e/.tao
+rm -f /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.failed /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done
+trap '[ -e /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done ] || touch /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.failed' EXIT
 main() {
-  fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-551e6513/inputs/d61bcbd0/epoch_011.pth
-  touch /workspace/runs/dino-evaluate-551e6513/.tao/staging-dino-evaluate-551e6513.done
+  fetch required models/dino/epoch_011.pth /workspace/runs/dino-evaluate-0a179e1e/inputs/d61bcbd0/epoch_011.pth
+  touch /workspace/runs/dino-evaluate-0a179e1e/.tao/staging-dino-evaluate-0a179e1e.done
 }
 supervise 0 main "$@"
