@@ -208,6 +208,16 @@ def test_the_placeholder_the_record_and_the_upload_follow_the_results_dir(projec
     assert ("upload /mnt/work/exp " in in_args.files["upload.sh"]) == (written == "/mnt/work/exp")
 
 
+def test_an_interpolated_results_dir_stays_as_written_but_is_checked_and_uploaded(project):
+    written = {"results_dir": "${root}/exp", "train": {"results_dir": "${results_dir}/train"}}
+    run = Rendered(project, spec(None, root="/mnt/work", **written), BUCKET)
+    assert (run.spec["results_dir"], run.spec["train"]["results_dir"]) == ("${root}/exp", "${results_dir}/train")
+    assert "upload /mnt/work/exp " in run.files["upload.sh"]
+    assert {rule for rule, _ in found(project, spec(None, root="/tmp", **written))} == {"results-not-kept"}
+    for unknown in ("${oc.env:OUT}", "${a_default_of_taos}/exp"):
+        assert Rendered(project, spec(None, results_dir=unknown)).spec["results_dir"] == unknown
+
+
 def test_a_results_dir_that_the_bundle_does_not_declare_is_kept_too(project):
     outputs = [{"spec_key": "onnx_file", "type": "file"}]
     run = Rendered(project, bundle("net {config_path}", spec={"results_dir": "out"}, declared_outputs=outputs))

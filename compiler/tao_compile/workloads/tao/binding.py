@@ -13,7 +13,7 @@ from tao_compile.values import ABSENT, put
 from tao_compile.workloads.common import filled
 from tao_compile.workloads.tao.arguments import flag_values
 from tao_compile.workloads.tao.layout import S3, Layout
-from tao_compile.workloads.tao.spec import with_counts, with_placeholders, with_value
+from tao_compile.workloads.tao.spec import as_tao_reads, with_counts, with_placeholders, with_value
 
 _UNSET = re.compile(r"|\?\?\?|<\w+>")
 _FILE_NAMES = {"onnx": "model.onnx", "engine": "model.engine"}
@@ -71,7 +71,8 @@ def _in_spec(action: Action, layout: Layout, values: Mapping[str, str]) -> Bound
         keys.setdefault(f"{action.subtask}.results_dir", True)
     bound = Bound(spec, [], [], [])
     for key, is_folder in keys.items():
-        if path := _placed(bound, layout, key, is_folder, spec.get(key), spec.span(key)):
+        value = as_tao_reads(spec, key) if key.endswith("results_dir") else spec.get(key)
+        if (path := _placed(bound, layout, key, is_folder, value, spec.span(key))) and path != value:
             spec = with_value(spec, key, path)
     return bound._replace(spec=spec)
 

@@ -16,6 +16,7 @@ from tao_compile.source.config import Config
 from tao_compile.values import Json, dotted
 from tao_compile.workloads.common import filled, within
 from tao_compile.workloads.tao.arguments import flag_values
+from tao_compile.workloads.tao.spec import as_tao_reads
 
 RESULTS = "/results"
 SCRATCH = "/tao-run"  # writable, and private to one pod
@@ -75,7 +76,7 @@ def _written(action: Action) -> tuple[str, Span]:
     if action.args and "results_dir" in action.outputs:
         for index, prefix in flag_values(action.args, "results_dir"):
             return action.args[index].removeprefix(prefix), action.settings.span(("args", index))
-    value = action.spec.get("results_dir")
+    value = as_tao_reads(action.spec, "results_dir")
     return value if type(value) is str else "", action.spec.span("results_dir")
 
 

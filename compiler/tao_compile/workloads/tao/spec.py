@@ -9,6 +9,7 @@ from tao_compile.diagnostics import refuse
 from tao_compile.model.action import Action
 from tao_compile.source.config import Config
 from tao_compile.source.dump import to_yaml
+from tao_compile.source.interpolate import Resolver
 from tao_compile.values import ABSENT, Key, dig, dotted, key_path, leaves, put, slot
 from tao_compile.workloads.common import filled
 
@@ -43,6 +44,16 @@ def with_value(spec: Config, key: Key, value: Any) -> Config:
         return put(node if type(node) is dict else {}, (part,), grown(dig(node, (part,)), depth + 1))
 
     return spec.with_data(grown(spec.data, 0)) if path else spec
+
+
+def as_tao_reads(spec: Config, key: str) -> Any:
+    """A key's value with its interpolations resolved, or as written if only the pod can do that."""
+    written = spec.get(key)
+    if type(written) is not str or "${" not in written:
+        return written
+    resolver = Resolver(spec, None)
+    value = resolver.value(key)
+    return value if type(value) is str and not resolver.problems else written
 
 
 def _may_add(action: Action, section: str, key: str) -> bool:
