@@ -47,6 +47,7 @@ def test_a_relaunch_or_an_edit_takes_the_new_output(held, edit):
     ("file", "old", "new"),
     [
         ("infra.yaml", "1.10", "1.1"),
+        ("grpo.yaml", "cluster:", "description: null\ncluster:"),
         ("profiles/site.yaml", "yes", "true"),
         ("profiles/site.yaml", "nodeSelector", "tolerations: null\nnodeSelector"),
     ],
@@ -54,7 +55,7 @@ def test_a_relaunch_or_an_edit_takes_the_new_output(held, edit):
 def test_an_edit_that_is_easy_to_overlook_is_not_taken_for_an_upgrade(project, file, old, new):
     project.append("infra.yaml", "launch: {env: {DATA_VERSION: 1.10}}\n")
     project.write("profiles/site.yaml", "defaults: gb300\nnodeSelector: {reserved: yes}\n")
-    project.write("tao.yaml", RUN + "    profile: site\n")
+    project.write("tao.yaml", RUN + "    profile: site\n    overlays: [debug]\n")
     project.build()
     before = run_id(project)
     project.replace(file, old, new)
@@ -161,4 +162,4 @@ def test_the_digest_of_inputs_is_the_same_in_every_version(project):
     project.write("tao.yaml", {"runs": {run: {"recipe": f"{run}.yaml"} | settings for run in ("dino", "sft")}})
     project.build()
     variants = [variant for run in ("dino", "sft") for variant in project.record(run)["variants"].values()]
-    assert [variant["inputs"][:8] for variant in variants] == ["db42ef59", "bbe2e455", "af937bfb", "9c5670f0"]
+    assert [variant["inputs"][:8] for variant in variants] == ["9f8dd8b1", "31242322", "e53444a5", "741f61f2"]

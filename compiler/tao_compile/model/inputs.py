@@ -1,12 +1,9 @@
 """Loads all that one request names, layers it, and has the schemas accept it."""
 
-import json
 import os
 import re
-from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from tao_compile.bundled import SHIPPED
 from tao_compile.diagnostics import Diagnostic, Refusal, refuse
 from tao_compile.diagnostics.hints import choose
 from tao_compile.model.infra import fragment_faults, resolve_infra, unwrapped
@@ -15,11 +12,9 @@ from tao_compile.model.request import Named, Request
 from tao_compile.model.salvage import Salvage
 from tao_compile.model.schema import schema
 from tao_compile.source.config import Config
-from tao_compile.source.document import Document
 from tao_compile.source.files import Sources
 from tao_compile.source.merge import merge
 from tao_compile.source.overrides import Override, apply_override
-from tao_compile.values import without_nulls
 
 Workload = Literal["nemo-rl", "tao", "none"]
 _TAO_KEYS = {"tao", "spec_bundle", "compute_shape", "declared_inputs", "declared_outputs"}
@@ -140,27 +135,3 @@ def accept(sources: Sources, request: Request, layered: Layered, salvage: Salvag
         whole = {key: section for key, section in infra.data["deployments"].items() if "spec" in section}
         infra = infra.with_data(infra.data | {"deployments": whole})
     return Inputs(request, workload_of(layered.recipe), layered.recipe, infra, profile)
-
-
-def own_digest(inputs: Inputs, attachments: object) -> str:
-    """A digest of what the user wrote for this run, as parsed. The compiler and what it ships are not in it."""
-
-    def own(config: Config) -> list[object]:
-        return [
-            without_nulls({key: value for key, value in layer.data.items() if key != "description"})
-            for layer in config.layers
-            if not (isinstance(layer.source, Document) and layer.source.path.startswith(SHIPPED))
-        ]
-
-    def shipped_in(config: Config) -> bool:
-        return any(isinstance(one.source, Document) and one.source.path.startswith(SHIPPED) for one in config.layers)
-
-    request = inputs.request
-    content = [
-        [request.name, request.kind, request.user, request.raycluster, request.attempt],
-        [request.resume and request.resume.value, [overlay.value for overlay in request.overlays]],
-        *(own(config) if shipped_in(config) else config.data for config in (inputs.recipe, inputs.infra)),
-        own(inputs.hardware.config),
-        attachments,
-    ]
-    return sha256(json.dumps(content, default=repr).encode()).hexdigest()

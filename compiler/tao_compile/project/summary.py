@@ -6,50 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from tao_compile import marks
-from tao_compile.bundled import SHIPPED
-from tao_compile.model.inputs import own_digest
 from tao_compile.names import run_label, short_hash
 from tao_compile.pipeline import Compiled
 from tao_compile.plan import Plan
+from tao_compile.project.inputs_digest import inputs_digest, own_profiles
 from tao_compile.rules.places import mount_of
-from tao_compile.source.config import Config, spelled
-from tao_compile.source.document import Document
-from tao_compile.values import ABSENT, Json, dig, dotted, leaves, present, put
+from tao_compile.values import Json, dig, present
 
-# These steer the tools that apply a run, and are not part of its id.
-POLICY_KEYS = ("onReplace", "submit.submitter", "submit.localDashboardPort")
 _LONGEST_VALUE = 200
-
-
-def _without_policy(data: Any) -> Any:
-    if type(data) is not dict:
-        return data
-    for key in POLICY_KEYS:
-        if dig(data, key, ABSENT) is not ABSENT:
-            data = put(data, key, ABSENT)
-    return {key: data[key] for key in sorted(data, key=str) if key != "submit" or data[key]}
-
-
-def _own_profiles(plan: Plan) -> list[Json]:
-    layers = plan.inputs.hardware.config.layers
-    return [one.data for one in layers if isinstance(one.source, Document) and not one.source.path.startswith(SHIPPED)]
-
-
-def _spellings(config: Config, data: Json) -> dict[str, str]:
-    """Labels and variables are text, so `1.10` and `1.1` are different inputs."""
-    scalars = ((path, value) for path, value in leaves(data) if isinstance(value, int | float))
-    return {dotted(path): text for path, value in scalars if (text := config.as_written(path)) != spelled(value)}
-
-
-def _inputs_digest(plan: Plan) -> str:
-    infra = plan.infra
-    layers = (layer._replace(data=_without_policy(layer.data)) for layer in infra.layers)
-    shaping = infra._replace(data=_without_policy(infra.data), layers=tuple(layer for layer in layers if layer.data))
-    # Each profile whole, since a null in one unsets what a shipped profile gives.
-    profiles = [(_spellings(plan.inputs.hardware.config, own), _own_settings(own)) for own in _own_profiles(plan)]
-    return own_digest(
-        plan.inputs._replace(infra=shaping), [plan.attachments, _spellings(infra, shaping.data), profiles]
-    )
 
 
 def _settings(data: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -60,10 +24,6 @@ def _settings(data: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
         else:
             text = value if type(value) is str else json.dumps(value, sort_keys=True, default=repr)
             yield f"{prefix}{key}", text if len(text) <= _LONGEST_VALUE else f"(digest {short_hash(text)})"
-
-
-def _own_settings(profile: Json) -> list[tuple[str, Any]]:
-    return sorted(setting for setting in _settings(profile) if setting[0] not in ("description", "defaults"))
 
 
 def shared_folder(compiled: Compiled) -> str | None:
@@ -118,12 +78,12 @@ def summary(compiled: Compiled) -> Json:
     scaled = any(unit.long_lived and unit.cluster_settings.get("enableInTreeAutoscaling") for unit in plan.units)
     return present(
         id=compiled.named(plan.id),
-        inputs=_inputs_digest(plan),
+        inputs=inputs_digest(plan),
         namespace=plan.namespace,
         workload=plan.inputs.workload if plan.inputs.request.kind == "train" else plan.inputs.request.kind,
         user=plan.inputs.request.user,
         profile=plan.inputs.hardware.name,
-        hardware={key: value for own in _own_profiles(plan) for key, value in _own_settings(own)},
+        hardware={key: value for own in own_profiles(plan) for key, value in sorted(_settings(own))},
         image=plan.trainer.groups[0].main.get("image"),
         queue=plan.infra.get("scheduler.queue") or plan.trainer.labels.get("kai.scheduler/queue"),
         gpus=sum(unit.gpus for unit in plan.units),

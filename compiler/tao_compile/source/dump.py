@@ -2,15 +2,16 @@
 
 import io
 import math
-import pickle
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from yaml import events
 from yaml.cyaml import CEmitter  # type: ignore[attr-defined]
 
-from tao_compile.values import Deferred, Json
+from tao_compile.source.sections import by_section
+from tao_compile.values import Deferred
 
 # Any text that a YAML 1.1 or 1.2 reader could take for another type starts with a non-letter, or is one of these.
 _KEYWORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
@@ -18,8 +19,7 @@ _NEEDS_ESCAPES = re.compile("[\r\x85\u2028\u2029\ufeff]|^[ \t\n]")
 _LITERAL_OPENING = re.compile(r"(\\*)\$\{")
 _MAP_START, _MAP_END = events.MappingStartEvent(None, None, True, flow_style=False), events.MappingEndEvent()
 _LIST_START, _LIST_END = events.SequenceStartEvent(None, None, True, flow_style=False), events.SequenceEndEvent()
-_EVENTS_KEPT, _SECTIONS_KEPT = 20_000, 4000
-_sections: dict[bytes, str] = {}
+_EVENTS_KEPT = 20_000
 
 
 def _text_event(text: str) -> events.ScalarEvent:
@@ -107,14 +107,4 @@ def to_yaml(data: Any, *, escape: bool = False) -> str:
     return output.getvalue()
 
 
-def recipe_yaml(recipe: Json) -> str:
-    """`to_yaml` with `escape`, a section at a time: most are the same in a recipe's siblings, overlays and sweeps."""
-    if len(_sections) > _SECTIONS_KEPT:
-        _sections.clear()
-    texts = []
-    for key, section in recipe.items():
-        content = pickle.dumps((key, section))  # only as a key: it is quick to make, and tells 1 from 1.0 and true
-        if content not in _sections:
-            _sections[content] = to_yaml({key: section}, escape=True)
-        texts.append(_sections[content])
-    return "".join(texts)
+recipe_yaml = by_section(partial(to_yaml, escape=True))
