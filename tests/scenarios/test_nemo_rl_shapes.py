@@ -173,6 +173,12 @@ def test_an_entrypoint_is_pointed_at_the_mounted_recipe(project, written, mounte
     assert files_of(project.render("configs/grpo.yaml"))["entrypoint.sh"] == f"{comment}python train.py {mounted}\n"
 
 
+@pytest.mark.parametrize(("other", "count"), [("vllm serve", 0), ("python convert.py", 0), ("python ./train.py", 1)])
+def test_only_another_program_may_have_a_config_of_its_own(project, other, count):
+    with_entrypoint(project, f"python train.py --config {{config_path}}\n{other} --config other.yaml")
+    assert [one["rule"] for one in errors(project)] == ["entrypoint-other-config"] * count
+
+
 def test_an_entrypoint_that_runs_another_recipe_is_an_error(project):
     project.append("infra.yaml", "launch:\n  entrypoint: |\n    cd /opt\n    python t.py --config configs/sft.yaml\n")
     assert [(one["rule"], one["line"], one["column"]) for one in errors(project)] == [

@@ -304,6 +304,13 @@ def test_restarts_make_a_job_set_whose_host_names_fit(project):
     assert "Service" not in {made["kind"] for made in run.objects}
 
 
+def test_a_job_set_does_not_start_again_after_its_deadline(project, cluster):
+    run = Rendered(project, spec(None, tao={"restarts": 3}), "infra.deadlines.run=3600")
+    (rule,) = run.main["spec"]["failurePolicy"]["rules"]
+    assert (rule["action"], rule["onJobFailureReasons"]) == ("FailJobSet", ["DeadlineExceeded"])
+    cluster.assert_accepts(run.objects)
+
+
 def test_a_resumed_run_has_a_new_name_and_the_earlier_folder(project):
     first = Rendered(project, spec(None))
     second = Rendered(project, spec(None), "--resume", first.id)

@@ -36,9 +36,12 @@ def job(plan: Plan, unit: Unit) -> Objects:
 
 def job_set(plan: Plan, unit: Unit) -> Objects:
     metadata = present(annotations=dict(unit.job_annotations))
+    # Blocking: the old ranks must be gone before new ones write to their folder.
+    policy = {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"}
+    if "activeDeadlineSeconds" in unit.settings:
+        policy["rules"] = [{"name": "deadline", "action": "FailJobSet", "onJobFailureReasons": ["DeadlineExceeded"]}]
     spec = {
-        # Blocking: the old ranks must be gone before new ones write to their folder.
-        "failurePolicy": {"maxRestarts": unit.settings["restarts"], "restartStrategy": "BlockingRecreate"},
+        "failurePolicy": policy,
         "network": {"enableDNSHostnames": True, "publishNotReadyAddresses": True},
         "replicatedJobs": [
             {

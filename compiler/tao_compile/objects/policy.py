@@ -45,6 +45,5 @@ def applier_annotations(plan: Plan, unit: Unit) -> dict[str, str]:
         submitter=infra.get("submit.submitter"),
         runMode=infra.get("launch.runMode"),
         localDashboardPort=infra.get("submit.localDashboardPort"),
-        execTmpDir=infra.get("submit.execTmpDir"),
     )
     return annotations | ({marks.SUBMIT: compact(submit)} if submit and plan.entrypoint else {})

@@ -70,7 +70,8 @@ PLANNING_RULES = {
     "entrypoint-other-config": """The entrypoint's `--config` names a file that is not the run's recipe.
 
         What was reviewed and checked would not be what runs. `{config_path}`, `nrl_k8s_run.yaml` and any path that ends
-        as the recipe's does are all pointed at the mounted recipe.""",
+        as the recipe's does are all pointed at the mounted recipe. Once one command has that, another program may have
+        a `--config` of its own.""",
     "fit-memory": """`fit` keeps the GPU total, but other GPUs have other memory, and that needs the model to check.
 
         This is a warning. Ignore it for a run once a short trial has shown that the model fits.""",

@@ -86,6 +86,12 @@ CASES = [
     ),
     Case("head-variable-wins", {"+infra.yaml": GROUPS}, ("ib0", "eth0"), severity="warning", says="NCCL_SOCKET_IFNAME"),
     Case(
+        "restart-without-checkpoints",
+        {"+infra.yaml": "restarts: 2  # <-\n", "+grpo.yaml": "checkpointing: {enabled: false}\n"},
+        ("enabled: false", "enabled: true"),
+        severity="warning",
+    ),
+    Case(
         "attempt-resumes",
         {"+grpo.yaml": FIXED},
         ("/mnt/work/mine", "mine"),

@@ -1,4 +1,4 @@
-"""`attempt` and `resume` choose a run's folder, which they cannot do if the recipe fixes it."""
+"""`attempt`, `resume` and `restarts` rely on a run's folder, which the recipe may fix or leave empty."""
 
 from tao_compile.plan import PENDING_DIGEST, Output, Plan
 from tao_compile.rules.finding import Finding, Findings
@@ -42,4 +42,15 @@ def resume_folder_fixed(plan: Plan) -> Findings:
         yield Finding(message, f"{_FIX}, or make sure that the earlier run wrote there.", places, "warning")
 
 
-RULES = (attempt_resumes, resume_folder_fixed)
+def restart_without_checkpoints(plan: Plan) -> Findings:
+    """`restarts` carries on from the last checkpoint. With none being saved, each restart trains from step 0.
+
+    This is a warning, since a short run may only want another try at starting.
+    """
+    if plan.entrypoint and plan.infra.get("restarts") and plan.recipe.get("checkpointing.enabled") is False:
+        places = (plan.infra.span("restarts"), *plan.recipe.places("checkpointing.enabled"))
+        fix = "Set `checkpointing.enabled: true`, or remove `restarts`."
+        yield Finding("a restart trains from step 0, since no checkpoint is saved", fix, places, "warning")
+
+
+RULES = (attempt_resumes, resume_folder_fixed, restart_without_checkpoints)

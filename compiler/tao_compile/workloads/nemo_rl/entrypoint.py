@@ -27,6 +27,11 @@ def _config_words(command: Command) -> Iterator[tuple[Word, str]]:
             yield word, word.value.removeprefix("--config=")
 
 
+def _program(command: Command) -> str:
+    script = next((word for word in command.words if word.value.endswith(".py")), command.words[0])
+    return posixpath.basename(script.value)
+
+
 def _names_recipe(value: str, recipe: str) -> bool:
     if UNKNOWN in value:  # `$REPO/configs/grpo.yaml`: only the whole parts after the variable are known
         value = value.rpartition(UNKNOWN)[2].partition("/")[2]
@@ -77,8 +82,9 @@ def read_entrypoint(inputs: Inputs) -> tuple[Entrypoint, str | None, list[Diagno
     script = read_script(text.replace(f"${PLACEHOLDER}", "${CONFIG_PATH}").replace(PLACEHOLDER, _STAND_IN))
     recipe = inputs.request.recipe
     assert recipe
-    source, problems = text.encode(), []
+    source = text.encode()
     ours: list[Command] = []
+    others: list[tuple[Command, Diagnostic]] = []
     for command in reversed(script.commands):  # from the end, so that offsets stay valid
         for word, value in reversed(list(_config_words(command))):
             if any(name in word.source for name in _OURS):
@@ -91,7 +97,9 @@ def read_entrypoint(inputs: Inputs) -> tuple[Entrypoint, str | None, list[Diagno
                 message = f"the entrypoint runs `{posixpath.basename(value)}`, which is not this run's recipe"
                 fix = f"Write `--config {PLACEHOLDER}`, or make that file the run's recipe."
                 shown = inputs.recipe.origin.saying("the run's recipe")
-                problems.append(error("entrypoint-other-config", _place(inputs, word), message, fix, shown))
+                others.append((command, error("entrypoint-other-config", _place(inputs, word), message, fix, shown)))
+    # Another program, such as a judge's server or a checkpoint converter, may have a config of its own.
+    problems = [found for command, found in others if not ours or _program(command) in map(_program, ours)]
     if not ours and not problems and not any(name in script.text for name in _OURS):
         message = "the entrypoint is not given the recipe, so what was reviewed may not be what runs"
         problems.append(
