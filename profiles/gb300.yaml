@@ -10,6 +10,8 @@ tolerations:
 worker:  # [RL]
   requests: {cpu: 120, memory: 850Gi}
   limits: {cpu: 132, memory: 900Gi}
+head:
+  withoutEnv: [NCCL_MNNVL_ENABLE]  # [RL]
 nvlink:
   topology: gb300-topology  # [KAI]
 network:

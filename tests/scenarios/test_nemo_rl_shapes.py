@@ -175,7 +175,7 @@ def test_an_entrypoint_is_pointed_at_the_mounted_recipe(project, written, mounte
 
 @pytest.mark.parametrize(("other", "count"), [("vllm serve", 0), ("python convert.py", 0), ("python ./train.py", 1)])
 def test_only_another_program_may_have_a_config_of_its_own(project, other, count):
-    with_entrypoint(project, f"python train.py --config {{config_path}}\n{other} --config other.yaml")
+    with_entrypoint(project, f"python train.py --config {{config_path}} && {other} --config other.yaml")
     assert [one["rule"] for one in errors(project)] == ["entrypoint-other-config"] * count
 
 

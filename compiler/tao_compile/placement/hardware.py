@@ -35,7 +35,8 @@ def _cpu_pod(profile: Profile, unit: Unit, group: PodGroup) -> Json:
     template = merged(template, patch({"resources": size or (_RAY_HEAD if group.role == "head" else {})}))
     if unit.fills_nodes(profile):
         # Actors get the driver's variables, so an image's default on the head would replace a worker's setting.
-        template = merged(template, patch({"env": _network_variables(profile)}), keep=True)
+        env = [one for one in _network_variables(profile) if one["name"] not in config.get("head.withoutEnv", ())]
+        template = merged(template, patch({"env": env}), keep=True)
     return with_shm(template, str(config.get("head.shm", _SHM[group.role])))
 
 

@@ -12,14 +12,14 @@ metadata:
     tao-compile/wave: "-1"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: qwen3-grpo-52c56218
+    tao-compile/id: qwen3-grpo-53eb1714
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-compute-domain-52c56218
+  name: qwen3-grpo-compute-domain-53eb1714
   namespace: rl
 spec:
   channel:
     resourceClaimTemplate:
-      name: qwen3-grpo-compute-domain-52c56218
+      name: qwen3-grpo-compute-domain-53eb1714
   numNodes: 0

@@ -6,7 +6,7 @@ resources:
 - roce-channel.yaml
 - rayjob.yaml
 configMapGenerator:
-- name: qwen3-grpo-52c56218
+- name: qwen3-grpo-53eb1714
   namespace: rl
   files:
   - files/entrypoint.sh
@@ -17,7 +17,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: qwen3-grpo-52c56218
+      tao-compile/id: qwen3-grpo-53eb1714
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: qwen3-grpo

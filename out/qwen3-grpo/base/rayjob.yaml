@@ -9,20 +9,20 @@ metadata:
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-52c56218/checkpoints","storage_tier":"A"}'
+    tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-53eb1714/checkpoints","storage_tier":"A"}'
     tao-compile/wave: "0"
   labels:
     app.kubernetes.io/managed-by: tao-compile
     kai.scheduler/queue: rl
-    tao-compile/id: qwen3-grpo-52c56218
+    tao-compile/id: qwen3-grpo-53eb1714
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-52c56218
+  name: qwen3-grpo-53eb1714
   namespace: rl
 spec:
   entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-  jobId: qwen3-grpo-52c56218
+  jobId: qwen3-grpo-53eb1714
   preRunningDeadlineSeconds: 86400
   rayClusterSpec:
     headGroupSpec:
@@ -38,7 +38,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-52c56218
+            tao-compile/id: qwen3-grpo-53eb1714
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -46,15 +46,13 @@ spec:
           containers:
           - env:
             - name: NRL_K8S_RUN_ID
-              value: qwen3-grpo-52c56218
+              value: qwen3-grpo-53eb1714
             - name: TAO_CONFIG_PATH
               value: /etc/tao-run/recipe.yaml
             - name: TAO_RUN_ID
-              value: qwen3-grpo-52c56218
+              value: qwen3-grpo-53eb1714
             - name: NCCL_DEBUG
               value: WARN
-            - name: NCCL_MNNVL_ENABLE
-              value: "1"
             - name: HF_HOME
               value: /mnt/rl-workspace/hf-cache
             - name: WANDB_API_KEY
@@ -88,7 +86,7 @@ spec:
           schedulerName: kai-scheduler
           volumes:
           - configMap:
-              name: qwen3-grpo-52c56218
+              name: qwen3-grpo-53eb1714
             name: tao-run-files
           - emptyDir:
               medium: Memory
@@ -115,7 +113,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-52c56218
+            tao-compile/id: qwen3-grpo-53eb1714
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -178,9 +176,9 @@ spec:
             nvidia.com/gpu.product: NVIDIA-GB300
           resourceClaims:
           - name: compute-domain-channel
-            resourceClaimTemplateName: qwen3-grpo-compute-domain-52c56218
+            resourceClaimTemplateName: qwen3-grpo-compute-domain-53eb1714
           - name: roce-channel
-            resourceClaimTemplateName: qwen3-grpo-roce-52c56218
+            resourceClaimTemplateName: qwen3-grpo-roce-53eb1714
           schedulerName: kai-scheduler
           tolerations:
           - operator: Exists
@@ -209,7 +207,7 @@ spec:
           labels:
             app.kubernetes.io/managed-by: tao-compile
             kai.scheduler/queue: rl
-            tao-compile/id: qwen3-grpo-52c56218
+            tao-compile/id: qwen3-grpo-53eb1714
             tao-compile/owner: researcher
             tao-compile/role: training
             tao-compile/run: qwen3-grpo
@@ -272,9 +270,9 @@ spec:
             nvidia.com/gpu.product: NVIDIA-GB300
           resourceClaims:
           - name: compute-domain-channel
-            resourceClaimTemplateName: qwen3-grpo-compute-domain-52c56218
+            resourceClaimTemplateName: qwen3-grpo-compute-domain-53eb1714
           - name: roce-channel
-            resourceClaimTemplateName: qwen3-grpo-roce-52c56218
+            resourceClaimTemplateName: qwen3-grpo-roce-53eb1714
           schedulerName: kai-scheduler
           tolerations:
           - operator: Exists

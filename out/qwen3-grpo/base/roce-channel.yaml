@@ -12,11 +12,11 @@ metadata:
     tao-compile/wave: "-1"
   labels:
     app.kubernetes.io/managed-by: tao-compile
-    tao-compile/id: qwen3-grpo-52c56218
+    tao-compile/id: qwen3-grpo-53eb1714
     tao-compile/owner: researcher
     tao-compile/role: training
     tao-compile/run: qwen3-grpo
-  name: qwen3-grpo-roce-52c56218
+  name: qwen3-grpo-roce-53eb1714
   namespace: rl
 spec:
   spec:

@@ -17,8 +17,8 @@ objects:
           trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
         }
 
-        keep_log /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/driver.log
-        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-563d97d0
+        keep_log /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-82e0374d
         bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
@@ -68,11 +68,11 @@ objects:
                 gpus_per_node: 4
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/logs
+          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/logs
         cluster:
           num_nodes: 8
           gpus_per_node: 4
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-563d97d0
+        tao-compile/id: qwen3-grpo-82e0374d
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-563d97d0
+      name: qwen3-grpo-82e0374d
       namespace: rl
   compute-domain-channel:
     apiVersion: resource.nvidia.com/v1beta1
@@ -110,16 +110,16 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-563d97d0
+        tao-compile/id: qwen3-grpo-82e0374d
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-compute-domain-563d97d0
+      name: qwen3-grpo-compute-domain-82e0374d
       namespace: rl
     spec:
       channel:
         resourceClaimTemplate:
-          name: qwen3-grpo-compute-domain-563d97d0
+          name: qwen3-grpo-compute-domain-82e0374d
       numNodes: 0
   roce-channel:
     apiVersion: resource.k8s.io/v1
@@ -135,11 +135,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-563d97d0
+        tao-compile/id: qwen3-grpo-82e0374d
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-roce-563d97d0
+      name: qwen3-grpo-roce-82e0374d
       namespace: rl
     spec:
       spec:
@@ -160,20 +160,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-563d97d0/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-82e0374d/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: qwen3-grpo-563d97d0
+        tao-compile/id: qwen3-grpo-82e0374d
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-563d97d0
+      name: qwen3-grpo-82e0374d
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: qwen3-grpo-563d97d0
+      jobId: qwen3-grpo-82e0374d
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -189,7 +189,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-563d97d0
+                tao-compile/id: qwen3-grpo-82e0374d
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -197,11 +197,11 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: qwen3-grpo-563d97d0
+                  value: qwen3-grpo-82e0374d
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: qwen3-grpo-563d97d0
+                  value: qwen3-grpo-82e0374d
                 - name: NCCL_DEBUG
                   value: INFO
                 - name: PYTHONFAULTHANDLER
@@ -210,8 +210,6 @@ objects:
                   value: "0"
                 - name: TORCH_DISTRIBUTED_DEBUG
                   value: INFO
-                - name: NCCL_MNNVL_ENABLE
-                  value: "1"
                 - name: HF_HOME
                   value: /mnt/rl-workspace/hf-cache
                 - name: WANDB_API_KEY
@@ -245,7 +243,7 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: qwen3-grpo-563d97d0
+                  name: qwen3-grpo-82e0374d
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
@@ -272,7 +270,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-563d97d0
+                tao-compile/id: qwen3-grpo-82e0374d
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -341,9 +339,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-563d97d0
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-82e0374d
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-563d97d0
+                resourceClaimTemplateName: qwen3-grpo-roce-82e0374d
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists
@@ -372,7 +370,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-563d97d0
+                tao-compile/id: qwen3-grpo-82e0374d
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -441,9 +439,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-563d97d0
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-82e0374d
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-563d97d0
+                resourceClaimTemplateName: qwen3-grpo-roce-82e0374d
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists

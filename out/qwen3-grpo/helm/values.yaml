@@ -17,8 +17,8 @@ objects:
           trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
         }
 
-        keep_log /mnt/rl-workspace/runs/qwen3-grpo-52c56218/driver.log
-        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-52c56218
+        keep_log /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/driver.log
+        export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-53eb1714
         bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-
       recipe.yaml: |
         grpo:
@@ -68,11 +68,11 @@ objects:
                 gpus_per_node: 4
         checkpointing:
           enabled: true
-          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/checkpoints
+          checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/checkpoints
           metric_name: val:accuracy
           save_period: 20
         logger:
-          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/logs
+          log_dir: /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/logs
         cluster:
           num_nodes: 8
           gpus_per_node: 4
@@ -90,11 +90,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-52c56218
+        tao-compile/id: qwen3-grpo-53eb1714
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-52c56218
+      name: qwen3-grpo-53eb1714
       namespace: rl
   compute-domain-channel:
     apiVersion: resource.nvidia.com/v1beta1
@@ -110,16 +110,16 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-52c56218
+        tao-compile/id: qwen3-grpo-53eb1714
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-compute-domain-52c56218
+      name: qwen3-grpo-compute-domain-53eb1714
       namespace: rl
     spec:
       channel:
         resourceClaimTemplate:
-          name: qwen3-grpo-compute-domain-52c56218
+          name: qwen3-grpo-compute-domain-53eb1714
       numNodes: 0
   roce-channel:
     apiVersion: resource.k8s.io/v1
@@ -135,11 +135,11 @@ objects:
         tao-compile/wave: "-1"
       labels:
         app.kubernetes.io/managed-by: tao-compile
-        tao-compile/id: qwen3-grpo-52c56218
+        tao-compile/id: qwen3-grpo-53eb1714
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-roce-52c56218
+      name: qwen3-grpo-roce-53eb1714
       namespace: rl
     spec:
       spec:
@@ -160,20 +160,20 @@ objects:
         helm.sh/resource-policy: keep
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
-        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-52c56218/checkpoints","storage_tier":"A"}'
+        tao-compile/record: '{"action":"grpo","image":"nvcr.io/nvidia/nemo-rl:v0.7.0","network_arch":"nemo-rl","results_dir":"/mnt/rl-workspace/runs/qwen3-grpo-53eb1714/checkpoints","storage_tier":"A"}'
         tao-compile/wave: "0"
       labels:
         app.kubernetes.io/managed-by: tao-compile
         kai.scheduler/queue: rl
-        tao-compile/id: qwen3-grpo-52c56218
+        tao-compile/id: qwen3-grpo-53eb1714
         tao-compile/owner: researcher
         tao-compile/role: training
         tao-compile/run: qwen3-grpo
-      name: qwen3-grpo-52c56218
+      name: qwen3-grpo-53eb1714
       namespace: rl
     spec:
       entrypoint: bash -o pipefail /etc/tao-run/launch.sh
-      jobId: qwen3-grpo-52c56218
+      jobId: qwen3-grpo-53eb1714
       preRunningDeadlineSeconds: 86400
       rayClusterSpec:
         headGroupSpec:
@@ -189,7 +189,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-52c56218
+                tao-compile/id: qwen3-grpo-53eb1714
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -197,15 +197,13 @@ objects:
               containers:
               - env:
                 - name: NRL_K8S_RUN_ID
-                  value: qwen3-grpo-52c56218
+                  value: qwen3-grpo-53eb1714
                 - name: TAO_CONFIG_PATH
                   value: /etc/tao-run/recipe.yaml
                 - name: TAO_RUN_ID
-                  value: qwen3-grpo-52c56218
+                  value: qwen3-grpo-53eb1714
                 - name: NCCL_DEBUG
                   value: WARN
-                - name: NCCL_MNNVL_ENABLE
-                  value: "1"
                 - name: HF_HOME
                   value: /mnt/rl-workspace/hf-cache
                 - name: WANDB_API_KEY
@@ -239,7 +237,7 @@ objects:
               schedulerName: kai-scheduler
               volumes:
               - configMap:
-                  name: qwen3-grpo-52c56218
+                  name: qwen3-grpo-53eb1714
                 name: tao-run-files
               - emptyDir:
                   medium: Memory
@@ -266,7 +264,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-52c56218
+                tao-compile/id: qwen3-grpo-53eb1714
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -329,9 +327,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-52c56218
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-53eb1714
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-52c56218
+                resourceClaimTemplateName: qwen3-grpo-roce-53eb1714
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists
@@ -360,7 +358,7 @@ objects:
               labels:
                 app.kubernetes.io/managed-by: tao-compile
                 kai.scheduler/queue: rl
-                tao-compile/id: qwen3-grpo-52c56218
+                tao-compile/id: qwen3-grpo-53eb1714
                 tao-compile/owner: researcher
                 tao-compile/role: training
                 tao-compile/run: qwen3-grpo
@@ -423,9 +421,9 @@ objects:
                 nvidia.com/gpu.product: NVIDIA-GB300
               resourceClaims:
               - name: compute-domain-channel
-                resourceClaimTemplateName: qwen3-grpo-compute-domain-52c56218
+                resourceClaimTemplateName: qwen3-grpo-compute-domain-53eb1714
               - name: roce-channel
-                resourceClaimTemplateName: qwen3-grpo-roce-52c56218
+                resourceClaimTemplateName: qwen3-grpo-roce-53eb1714
               schedulerName: kai-scheduler
               tolerations:
               - operator: Exists

@@ -6,7 +6,9 @@ from tao_compile.rules.idle_keys.reasons import Idle, each, in_pods
 from tao_compile.values import Json
 
 
-def submit(_plan: Plan, _section: Json) -> Idle:
+def submit(plan: Plan, _section: Json) -> Idle:
+    if not any(unit.kind == "Submission" for unit in plan.units):
+        yield "submit.execTmpDir", "only a job on a long-lived cluster writes files there"
     yield from each(("submit.kind", "submit.portForward", "submit.devPod"), "nrl-k8s ignores it too")
 
 

@@ -9,6 +9,6 @@ keep_log() {
   trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
 }
 
-keep_log /mnt/rl-workspace/runs/qwen3-grpo-52c56218/driver.log
-export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-52c56218
+keep_log /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/driver.log
+export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-53eb1714
 bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-

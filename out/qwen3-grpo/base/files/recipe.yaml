@@ -45,11 +45,11 @@ policy:
         gpus_per_node: 4
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-52c56218/logs
+  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-53eb1714/logs
 cluster:
   num_nodes: 8
   gpus_per_node: 4

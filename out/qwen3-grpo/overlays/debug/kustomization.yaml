@@ -4,7 +4,7 @@ kind: Kustomization
 resources:
 - "../../base"
 configMapGenerator:
-- name: qwen3-grpo-52c56218
+- name: qwen3-grpo-53eb1714
   namespace: rl
   files:
   - files/launch.sh
@@ -14,7 +14,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: qwen3-grpo-52c56218
+      tao-compile/id: qwen3-grpo-53eb1714
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: qwen3-grpo
@@ -31,16 +31,16 @@ patches:
 - path: configmap.patch.yaml
   target:
     kind: ConfigMap
-    name: qwen3-grpo-52c56218
+    name: qwen3-grpo-53eb1714
 - path: compute-domain-channel.patch.yaml
   target:
     kind: ComputeDomain
-    name: qwen3-grpo-compute-domain-52c56218
+    name: qwen3-grpo-compute-domain-53eb1714
 - path: roce-channel.patch.yaml
   target:
     kind: ResourceClaimTemplate
-    name: qwen3-grpo-roce-52c56218
+    name: qwen3-grpo-roce-53eb1714
 - path: rayjob.patch.yaml
   target:
     kind: RayJob
-    name: qwen3-grpo-52c56218
+    name: qwen3-grpo-53eb1714

@@ -4,7 +4,7 @@ kind: Kustomization
 resources:
 - "../../base"
 configMapGenerator:
-- name: qwen3-grpo-52c56218
+- name: qwen3-grpo-53eb1714
   namespace: rl
   files:
   - files/launch.sh
@@ -14,7 +14,7 @@ configMapGenerator:
     immutable: true
     labels:
       app.kubernetes.io/managed-by: tao-compile
-      tao-compile/id: qwen3-grpo-52c56218
+      tao-compile/id: qwen3-grpo-53eb1714
       tao-compile/owner: researcher
       tao-compile/role: training
       tao-compile/run: qwen3-grpo
@@ -31,22 +31,22 @@ patches:
 - path: configmap.patch.yaml
   target:
     kind: ConfigMap
-    name: qwen3-grpo-52c56218
+    name: qwen3-grpo-53eb1714
 - patch: |
     "$patch": delete
     apiVersion: resource.nvidia.com/v1beta1
     kind: ComputeDomain
     metadata:
-      name: qwen3-grpo-compute-domain-52c56218
+      name: qwen3-grpo-compute-domain-53eb1714
       namespace: rl
 - patch: |
     "$patch": delete
     apiVersion: resource.k8s.io/v1
     kind: ResourceClaimTemplate
     metadata:
-      name: qwen3-grpo-roce-52c56218
+      name: qwen3-grpo-roce-53eb1714
       namespace: rl
 - path: rayjob.patch.yaml
   target:
     kind: RayJob
-    name: qwen3-grpo-52c56218
+    name: qwen3-grpo-53eb1714

@@ -20,8 +20,6 @@
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/spec/containers/0/env/2/value
   value: qwen3-grpo-11b3d09e
-- op: remove
-  path: /spec/rayClusterSpec/headGroupSpec/template/spec/containers/0/env/4
 - op: replace
   path: /spec/rayClusterSpec/headGroupSpec/template/spec/volumes/0/configMap/name
   value: qwen3-grpo-11b3d09e

@@ -9,6 +9,6 @@ keep_log() {
   trap 'exec >&- 2>&-; for _ in $(seq 50); do kill -0 "$copier" || break; sleep 0.1; done' EXIT
 }
 
-keep_log /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/driver.log
-export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-563d97d0
+keep_log /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/driver.log
+export PYTHONUNBUFFERED=1 TAO_RESULTS_DIR=/mnt/rl-workspace/runs/qwen3-grpo-82e0374d
 bash -o pipefail /etc/tao-run/entrypoint.sh 9>&-

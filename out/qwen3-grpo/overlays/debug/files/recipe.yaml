@@ -45,11 +45,11 @@ policy:
         gpus_per_node: 4
 checkpointing:
   enabled: true
-  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/checkpoints
+  checkpoint_dir: /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/checkpoints
   metric_name: val:accuracy
   save_period: 20
 logger:
-  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-563d97d0/logs
+  log_dir: /mnt/rl-workspace/runs/qwen3-grpo-82e0374d/logs
 cluster:
   num_nodes: 8
   gpus_per_node: 4
