@@ -67,41 +67,40 @@ _TEXTS, _ESCAPED_TEXTS = _Events(_text_event), _Events(_escaped_event)
 _BY_TYPE = {kind: _Events(_other_event) for kind in (int, bool, type(None))}
 
 
+def _write(node: Any, emit: Callable[[events.Event], None], texts: _Events) -> None:
+    kind = type(node)
+    if kind is dict:
+        emit(_MAP_START)
+        for key, value in node.items():
+            if type(key) is str:
+                emit(_TEXTS[key])
+            else:
+                _write(key, emit, texts)
+            if (kind := type(value)) is str:
+                emit(texts[value])
+            elif kind in _BY_TYPE:
+                emit(_BY_TYPE[kind][value])
+            else:
+                _write(value, emit, texts)
+        emit(_MAP_END)
+    elif kind is str:
+        emit(texts[node])
+    elif kind is list:
+        emit(_LIST_START)
+        for item in node:
+            _write(item, emit, texts)
+        emit(_LIST_END)
+    else:
+        emit(_TEXTS[node.text] if kind is Deferred else _other_event(node))
+
+
 def to_yaml(data: Any, *, escape: bool = False) -> str:
     """Keys keep their order. With `escape`, a literal `${` is written so that OmegaConf reads it back as one."""
     output = io.StringIO()
     emit = CEmitter(output, allow_unicode=True, width=-1).emit
-    texts = _ESCAPED_TEXTS if escape else _TEXTS
-
-    def write(node: Any) -> None:
-        kind = type(node)
-        if kind is dict:
-            emit(_MAP_START)
-            for key, value in node.items():
-                if type(key) is str:
-                    emit(_TEXTS[key])
-                else:
-                    write(key)
-                if type(value) is str:
-                    emit(texts[value])
-                else:
-                    write(value)
-            emit(_MAP_END)
-        elif kind in _BY_TYPE:
-            emit(_BY_TYPE[kind][node])
-        elif kind is str:
-            emit(texts[node])
-        elif kind is list:
-            emit(_LIST_START)
-            for item in node:
-                write(item)
-            emit(_LIST_END)
-        else:
-            emit(_TEXTS[node.text] if kind is Deferred else _other_event(node))
-
     emit(events.StreamStartEvent())
     emit(events.DocumentStartEvent(explicit=False))
-    write(data)
+    _write(data, emit, _ESCAPED_TEXTS if escape else _TEXTS)
     emit(events.DocumentEndEvent(explicit=False))
     emit(events.StreamEndEvent())
     return output.getvalue()
