@@ -94,10 +94,6 @@ def mount(template: Json, name: str, source: Json, path: str, **options: Any) ->
     return merged(template, addition, keep=True)
 
 
-def containers_of(template: Json) -> list[Json]:
-    return [*template["spec"].get("initContainers", ()), *template["spec"]["containers"]]
-
-
 def gpus_in(template: Json, resource: str) -> int:
     """The GPUs that a pod's containers are limited to."""
     limits = (dig(container, ("resources", "limits", resource), 0) for container in template["spec"]["containers"])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_MOST_LISTED = 16
+
 
 def nearest(name: object, known: Iterable[object]) -> str | None:
     from difflib import get_close_matches
@@ -11,14 +13,14 @@ def nearest(name: object, known: Iterable[object]) -> str | None:
     return by_lower[close[0]] if close else None
 
 
-def choose(name: object, known: Iterable[object], shown: int = 16) -> str:
+def choose(name: object, known: Iterable[object]) -> str:
     """A fix that names the nearest choice, or else lists them."""
     choices = sorted(map(str, known))
     if close := nearest(name, choices):
         return f"Did you mean `{close}`?"
     if not choices:
         return "Remove it."
-    return f"Choose one of: {', '.join(choices[:shown])}{', ...' if len(choices) > shown else '.'}"
+    return f"Choose one of: {', '.join(choices[:_MOST_LISTED])}{', ...' if len(choices) > _MOST_LISTED else '.'}"
 
 
 def meant_name(fix: str) -> str | None:

@@ -21,7 +21,6 @@ class Input(NamedTuple):
     key: KeyPath
     uri: str
     at: Span
-    is_folder: bool = False
     optional: bool = False
 
 
@@ -64,7 +63,6 @@ def _declared_inputs(settings: Config, key: str) -> list[Input]:
             key_path(entry["spec_key"]),
             entry["uri"],
             settings.span((key, index, "uri")),
-            entry["type"] == "folder",
             entry.get("optional", False),
         )
         for index, entry in enumerate(settings.get(key, ()))

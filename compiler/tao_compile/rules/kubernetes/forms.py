@@ -117,10 +117,10 @@ def _walk(data: Json, shape: Shape, path: KeyPath, found: list[Fault]) -> None:
         found += check(data, path)
 
 
-def faults_in(data: Json, shape: Shape, path: KeyPath = ()) -> list[Fault]:
+def faults_in(data: Json, shape: Shape) -> list[Fault]:
     """`data` has passed its schema, so its types are right."""
     found: list[Fault] = []
-    _walk(data, shape, path, found)
+    _walk(data, shape, (), found)
     return found
 
 
@@ -158,9 +158,9 @@ def forbids(field: str, when: Callable[[Json], object], reason: str) -> Check:
     return check
 
 
-def never(field: str, reason: str, fix: str = "Remove it.") -> Check:
+def never(field: str, reason: str) -> Check:
     def check(data: Json, path: KeyPath) -> Faults:
         if data.get(field) not in (None, "", [], {}):
-            yield Fault((*path, field), f"`{field}` {reason}", fix, of_key=True)
+            yield Fault((*path, field), f"`{field}` {reason}", "Remove it.", of_key=True)
 
     return check

@@ -118,11 +118,11 @@ class Run:
     def setting(self, name: str) -> str:
         return f"{self.model}.{self.trainer}.{name}"
 
-    def size(self, name: str, default: int = 1) -> Size:
+    def size(self, name: str) -> Size:
         if not (setting := _SIZES[self.trainer].get(name)):
             return Size(name, 1, self.setting("enabled"))
         key = self.setting(setting)
-        return Size(name, whole(self.recipe, key, default), key)
+        return Size(name, whole(self.recipe, key, 1), key)
 
     @cached_property
     def layout(self) -> tuple[Size, ...]:
