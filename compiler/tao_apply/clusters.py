@@ -24,11 +24,9 @@ from tao_apply.removal import (
     with_belongings,
 )
 from tao_apply.render import Recipe, compiled, setting
-from tao_apply.resources import LONG_LIVED, Resource
+from tao_apply.resources import LONG_LIVED, LONG_LIVED_KINDS, Resource
 from tao_apply.source import Source
 from tao_apply.submit import submit
-
-_KINDS = ("RayCluster", "Deployment")
 
 
 def _target_of(made: Resource) -> str:
@@ -37,7 +35,7 @@ def _target_of(made: Resource) -> str:
 
 def declared(kube: Kube, words: Sequence[str], targets: Sequence[str], recipe: dict[str, Any]) -> Source:
     whole = compiled(kube, Recipe.of(words, raycluster=True, **recipe).with_(setting("launch.mode", "bringup")))
-    roles = {_target_of(made): made.role for made in whole.objects if made.kind in _KINDS}
+    roles = {_target_of(made): made.role for made in whole.objects if made.kind in LONG_LIVED_KINDS}
     if not roles:
         raise Failure("these files declare no RayCluster or Deployment", "Give a NeMo-RL recipe and its infra file.")
     for target in targets:
@@ -67,9 +65,8 @@ def named(kube: Kube, name: str, anywhere: bool) -> Resource:
 
 def down(kube: Kube, words: Sequence[str], targets: Sequence[str], choices: Choices, recipe: dict[str, Any]) -> None:
     if is_recipe(words, recipe):
-        found = list(
-            kube.live(declared(kube, words, targets, recipe).objects).values()
-        )  # with what an interrupted `down` has left
+        # Every declared object, to find what an interrupted `down` has left.
+        found = list(kube.live(declared(kube, words, targets, recipe).objects).values())
     elif targets or not words:
         raise click.UsageError("Give a RECIPE, with any --target, or the names of clusters.")
     else:
@@ -101,7 +98,7 @@ def down(kube: Kube, words: Sequence[str], targets: Sequence[str], choices: Choi
 
 
 def long_lived(kube: Kube) -> list[Resource]:
-    return kube.visible(_KINDS, LONG_LIVED)
+    return kube.visible(LONG_LIVED_KINDS, LONG_LIVED)
 
 
 def dashboard(kube: Kube, name: str, port: int, browse: bool) -> None:

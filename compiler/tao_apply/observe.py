@@ -10,10 +10,8 @@ from tao_apply.console import Wait
 from tao_apply.errors import Failure, Forbidden, Unreachable
 from tao_apply.kube import EVERYWHERE, Kube
 from tao_apply.records import Record, records_named
-from tao_apply.resources import ID, RAY_CLUSTER, ROLE, RUN, RUN_KINDS, Resource
+from tao_apply.resources import ID, LONG_LIVED_KINDS, RAY_CLUSTER, ROLE, RUN, RUN_KINDS, Resource
 from tao_apply.state import Status, judge
-
-_LONG_LIVED_KINDS = ("RayCluster", "Deployment")
 
 
 class Target(NamedTuple):
@@ -40,7 +38,7 @@ def _one(name: str, choices: Sequence[str]) -> None:
 
 def _named(kube: Kube, name: str) -> list[Resource]:
     """Each kind costs a call, and only long-lived objects have a name that ends in no digest."""
-    for kinds in (RUN_KINDS, _LONG_LIVED_KINDS) if re.search(r"-[0-9a-f]{8}$", name) else (_LONG_LIVED_KINDS,):
+    for kinds in (RUN_KINDS, LONG_LIVED_KINDS) if re.search(r"-[0-9a-f]{8}$", name) else (LONG_LIVED_KINDS,):
         with contextlib.suppress(Forbidden):
             if found := [made for made in kube.visible(kinds, ROLE, f"metadata.name={name}") if not made.is_child]:
                 return found

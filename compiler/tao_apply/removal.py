@@ -13,6 +13,7 @@ from tao_apply.records import Record
 from tao_apply.resources import (
     ID,
     LONG_LIVED,
+    LONG_LIVED_KINDS,
     RECORD,
     ROLE,
     RUN,
@@ -137,7 +138,7 @@ def remove(kube: Kube, objects: Sequence[Resource], seconds: float = PATIENCE, i
     kube.delete(workloads)
     wait = Wait(seconds, _STUCK)
     selectors = {f"{ID}={run_id},{ROLE}" for run_id in ids}
-    selectors |= {pod_selector(made) for made in workloads if made.kind in ("RayCluster", "Deployment")}
+    selectors |= {pod_selector(made) for made in workloads if made.kind in LONG_LIVED_KINDS}
     for run_id in ids:  # the garbage collector does the same, some time later
         with contextlib.suppress(Forbidden):
             kube.delete([pod for pod in kube.find("Pod", f"{ID}={run_id}") if not pod.deleted])

@@ -27,7 +27,8 @@ KAI_QUEUE = "kai.scheduler/queue"
 VOLCANO_QUEUE = "volcano.sh/queue-name"
 
 RUN_KINDS = ("Job", "JobSet", "RayJob")
-WORKLOAD_KINDS = (*RUN_KINDS, "RayCluster", "Deployment", "Pod")
+LONG_LIVED_KINDS = ("RayCluster", "Deployment")
+WORKLOAD_KINDS = (*RUN_KINDS, *LONG_LIVED_KINDS, "Pod")
 
 
 def dig(data: Any, path: str, default: Any = None) -> Any:

@@ -84,6 +84,10 @@ class Unit(NamedTuple):
         return self.kind in ("RayJob", "RayCluster")
 
     @property
+    def autoscales(self) -> bool:
+        return bool(self.cluster_settings.get("enableInTreeAutoscaling"))
+
+    @property
     def workers(self) -> tuple[PodGroup, ...]:
         return tuple(group for group in self.groups if group.role == "worker")
 

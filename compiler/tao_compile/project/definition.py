@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from tao_compile.diagnostics import Diagnostic, Refusal, Span, error
+from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, error, refuse
 from tao_compile.diagnostics.hints import choose
 from tao_compile.model.inputs import user_name
 from tao_compile.model.request import Named, Request
@@ -189,3 +189,12 @@ def load_project(sources: Sources, path: str) -> Project:
     if faults := [*_faults(config), *_gitops_faults(config), *_name_clashes(config, runs)]:
         raise Refusal(*faults)
     return Project(path, config, tuple(runs))
+
+
+def runs_called(project: Project, names: Collection[str]) -> list[Run]:
+    """A matrix's name stands for all its points."""
+    known = {name for run in project.runs for name in (run.name, run.key)} if names else set()
+    for name in names:
+        if name not in known:
+            raise refuse("unknown-name", argument(name), f"there is no run `{name}`", choose(name, known))
+    return [run for run in project.runs if run.name in names or run.key in names]

@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tao_compile.diagnostics import Span, argument, refuse
-from tao_compile.diagnostics.hints import choose
-from tao_compile.project.definition import Project, Run, load_project
+from tao_compile.diagnostics import Span, refuse
+from tao_compile.project.definition import Project, Run, load_project, runs_called
 from tao_compile.project.editing import read_text, replace_file, without_values
 from tao_compile.project.layout import OUT
 from tao_compile.project.lock import locked
@@ -22,14 +21,6 @@ class Retired(NamedTuple):
     runs: list[str]
     cancelled: list[str]  # the ids that a GitOps tool may now stop
     teardown: list[str]
-
-
-def _chosen(project: Project, names: Sequence[str]) -> list[Run]:
-    known = {name for run in project.runs for name in (run.name, run.key)}
-    for name in names:
-        if name not in known:
-            raise refuse("unknown-name", argument(name), f"there is no run `{name}`", choose(name, known))
-    return [run for run in project.runs if run.name in names or run.key in names]
 
 
 def _paths(project: Project, leaving: list[Run]) -> Iterator[KeyPath]:
@@ -68,7 +59,7 @@ def retire(project_file: str, names: Sequence[str]) -> Retired:
     root = os.path.realpath(folder)
     with locked(root):
         project = load_project(Sources(root), name)
-        leaving = _chosen(project, names)
+        leaving = runs_called(project, names)
         texts = _edited_files(root, project, leaving)
         records = [record for run in leaving if (record := read_record(root, run.name))]
         variants = [record["variants"][variant] for record in records for variant in deployed(record).values()]

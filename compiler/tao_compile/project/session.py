@@ -1,17 +1,16 @@
 """One pass over a project: compile what the cache cannot vouch for, then change out/ only if all is well."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from hashlib import sha256
 
 from tao_compile.bundled import SHIPPED
-from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_cause, error, has_errors, refuse
-from tao_compile.diagnostics.hints import choose
+from tao_compile.diagnostics import Diagnostic, Refusal, Span, by_cause, error, has_errors
 from tao_compile.emit.gitops.health import argocd_files
 from tao_compile.emit.helm import chart_files
 from tao_compile.project.cache import Cache, folders_in_out, gitops_in_out, listing_of_out
 from tao_compile.project.collisions import collisions
-from tao_compile.project.definition import Project, Run, load_project
+from tao_compile.project.definition import Project, Run, load_project, runs_called
 from tao_compile.project.deployments import deployed_paths, is_orphan
 from tao_compile.project.layout import ARGOCD, CHART, GITOPS, OUT, RECORD, STAGING
 from tao_compile.project.outcome import Options, Outcome, Result
@@ -55,7 +54,7 @@ class Session:
             )
 
     def _run(self, project: Project, project_reads: dict[str, str | None]) -> Result:
-        write, only = self.options.write, self._named(project, self.options.only)
+        write, only = self.options.write, {run.name for run in runs_called(project, self.options.only)}
         keys = self._keys(project)
         outcomes = self._outcomes(project, keys, only)
         others = [
@@ -81,14 +80,6 @@ class Session:
         return Result(diagnostics, states, inputs, pending or None)
 
     @staticmethod
-    def _named(project: Project, names: Collection[str]) -> set[str]:
-        known = {name for run in project.runs for name in (run.name, run.key)} if names else set()
-        for name in names:
-            if name not in known:
-                raise refuse("unknown-name", argument(name), f"there is no run `{name}`", choose(name, known))
-        return {run.name for run in project.runs if run.name in names or run.key in names}
-
-    @staticmethod
     def _keys(project: Project) -> dict[str, str]:
         """All that tao.yaml says of each run."""
         shared = repr([project.user, {key: value for key, value in project.config.data.items() if key != "runs"}])
@@ -96,7 +87,7 @@ class Session:
         return {run.name: sha256(f"{shared}{entries[run.key]}{run.point}".encode()).hexdigest() for run in project.runs}
 
     def _outcomes(self, project: Project, keys: dict[str, str], only: set[str]) -> dict[str, Outcome]:
-        relaunch = self._named(project, self.options.relaunch)
+        relaunch = {run.name for run in runs_called(project, self.options.relaunch)}
         runs = [run for run in project.runs if not only or run.name in only or run.name in relaunch]
         found = {
             run.name: None if run.name in relaunch else self.cache.outcome(run.name, keys[run.name]) for run in runs

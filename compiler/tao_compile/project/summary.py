@@ -75,7 +75,7 @@ def summary(compiled: Compiled) -> Json:
     assert plan
     resume, objects = plan.inputs.request.resume, compiled.objects
     checkpoint = plan.recipe.get("train.resume_training_checkpoint_path")
-    scaled = any(unit.long_lived and unit.cluster_settings.get("enableInTreeAutoscaling") for unit in plan.units)
+    scaled = any(unit.long_lived and unit.autoscales for unit in plan.units)
     return present(
         id=compiled.named(plan.id),
         inputs=inputs_digest(plan),

@@ -8,6 +8,7 @@ from tao_compile.rules.kubernetes.forms import (
     DNS_LABEL,
     GIVEN,
     LABEL_KEY,
+    NO_BACKSTEP,
     PORT,
     PORT_NAME,
     RELATIVE,
@@ -166,7 +167,7 @@ CONTAINER: Shape = {
             forbids("recursiveReadOnly", _not_plainly_read_only, "needs `readOnly: true` and no propagation"),
         ],
     },
-    "volumeDevices": {"devicePath": Form(lambda path: ".." not in path.split("/"), "a path without `..`")},
+    "volumeDevices": {"devicePath": NO_BACKSTEP},
     "resizePolicy": {
         "resourceName": one_of("cpu", "memory", default=False),
         "restartPolicy": one_of("NotRequired", "RestartContainer", default=False),

@@ -84,6 +84,7 @@ PORT_NAME = matching(
 PORT = between(1, 65535)
 ADDRESS = Form(_is_address, "an IP address")
 GIVEN = Form(bool, "given a value", lambda _: "Give it a value, or remove it.")
+NO_BACKSTEP = Form(lambda path: ".." not in path.split("/"), "a path without `..`")
 RELATIVE = Form(
     lambda path: not path.startswith("/") and ".." not in path.split("/"),
     "a relative path without `..`",

@@ -116,7 +116,7 @@ def _group_autoscaling(plan: Plan, unit: Unit, group: PodGroup, scales: bool, is
 def ray_autoscaler(plan: Plan) -> Findings:
     """KubeRay refuses autoscaler settings that contradict each other, or that need a version which is not chosen."""
     for unit in ray_units(plan):
-        head, scales = unit.groups[0], bool(unit.cluster_settings.get("enableInTreeAutoscaling"))
+        head, scales = unit.groups[0], unit.autoscales
         version = unit.cluster_settings.get("autoscalerOptions", {}).get("version")
         switch = variable(head, _V2)
         switched_on = bool(switch and switch[1].get("value") in ("1", "true"))

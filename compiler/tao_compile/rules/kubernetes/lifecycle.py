@@ -32,7 +32,7 @@ def upload_needs_applier(plan: Plan) -> Findings:
 def autoscaling_under_gitops(plan: Plan) -> Findings:
     """Git and Ray's autoscaler would both own a long-lived cluster's `replicas`, so each sync removes workers."""
     for unit in ray_units(plan) if plan.inputs.request.committed else ():
-        scales = unit.long_lived and unit.cluster_settings.get("enableInTreeAutoscaling")
+        scales = unit.long_lived and unit.autoscales
         if scales and any("replicas" in group.settings for group in unit.workers):
             message = "a sync will set this cluster's `replicas` back, whatever its autoscaler chose"
             fix = "Leave `replicas` out of its groups; or have your GitOps tool ignore it, and ignore this rule."

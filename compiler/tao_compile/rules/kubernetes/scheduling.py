@@ -75,7 +75,7 @@ def gang_incomplete(plan: Plan) -> Findings:
     """KAI starts a Ray cluster once `minReplicas` of each group fit, so with fewer than `replicas` it starts partly."""
     for unit, group in pod_kinds(plan):
         least = group.settings.get("minReplicas", 0)
-        is_fixed = not unit.cluster_settings.get("enableInTreeAutoscaling")
+        is_fixed = not unit.autoscales
         if 0 < least < group.replicas and is_fixed and _scheduler_name(group) == _KAI:
             message = f"the gang starts with {least} of this group's {group.replicas} pods"
             at = group_span(plan, group, "minReplicas")
@@ -132,7 +132,7 @@ def kueue_refuses(plan: Plan) -> Findings:
             fix = f"Use at most {most - 1} groups: make the segments larger, or have the pods generated."
             yield Finding(message, fix, (plan.infra.span((*unit.origin, key)), _kueue_span(plan, unit)))
         is_elastic = unit.annotations.get("kueue.x-k8s.io/elastic-job") == "true"
-        if unit.cluster_settings.get("enableInTreeAutoscaling") and not is_elastic:
+        if unit.autoscales and not is_elastic:
             places = (cluster_span(plan, unit, "enableInTreeAutoscaling"), _kueue_span(plan, unit))
             yield Finding("Kueue refuses a cluster that autoscales", "Remove it, or make this an elastic job.", places)
         for group in workers:

@@ -40,7 +40,7 @@ def _wanted(plan: Plan) -> tuple[int, int, list[PodGroup]]:
     nodes = known(plan.recipe, NODES) + known(plan.recipe, GYM_NODES, 0)
     running = (group for group in plan.trainer.groups if not group.settings.get("suspend"))
     groups = [group._replace(gpus=ray_gpus(group)) if group.origin else group for group in running]
-    if plan.trainer.cluster_settings.get("enableInTreeAutoscaling"):
+    if plan.trainer.autoscales:
         groups = [one._replace(replicas=one.settings.get("maxReplicas", 2**31)) for one in groups if one.role != "head"]
     return int(nodes), int(known(plan.recipe, GPUS)), [group for group in groups if group.gpus]
 

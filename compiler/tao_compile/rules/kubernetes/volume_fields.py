@@ -10,6 +10,7 @@ from tao_compile.rules.kubernetes.container_fields import (
 from tao_compile.rules.kubernetes.faults import Fault, Faults
 from tao_compile.rules.kubernetes.forms import (
     DNS_LABEL,
+    NO_BACKSTEP,
     RELATIVE,
     SUBDOMAIN,
     WHOLE,
@@ -86,7 +87,7 @@ VOLUME: Shape = {
     "downwardAPI": _DOWNWARD,
     "persistentVolumeClaim": {"claimName": SUBDOMAIN},
     "hostPath": {
-        "path": Form(lambda path: ".." not in path.split("/"), "a path without `..`"),
+        "path": NO_BACKSTEP,
         "type": one_of(*_HOST_TYPES),
     },
     "nfs": {"path": Form(lambda path: path.startswith("/"), "an absolute path")},
