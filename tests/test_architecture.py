@@ -5,7 +5,7 @@ import ast
 from support.needs import REPOSITORY
 
 LAYERS = [
-    {"bundled", "limits", "values", "marks", "__init__"},
+    {"bundled", "limits", "values", "marks", "well_known", "__init__"},
     {"diagnostics"},
     {"source"},
     {"model"},

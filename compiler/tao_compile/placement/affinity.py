@@ -9,9 +9,7 @@ from tao_compile.placement.segments import Domains, replacing, split
 from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import merged, patch
 from tao_compile.values import Json
-
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+from tao_compile.well_known import PREFERRED, REQUIRED
 
 
 def _packed(groups: list[PodGroup], capacity: int) -> list[int]:
@@ -28,7 +26,7 @@ def _packed(groups: list[PodGroup], capacity: int) -> list[int]:
 
 
 def _preferred(term: Json) -> Json:
-    return {_PREFERRED: [{"weight": 100, "podAffinityTerm": term}]}
+    return {PREFERRED: [{"weight": 100, "podAffinityTerm": term}]}
 
 
 def with_affinity(plan: Plan, unit: Unit, domains: Domains) -> Unit:
@@ -45,12 +43,12 @@ def with_affinity(plan: Plan, unit: Unit, domains: Domains) -> Unit:
             # The domain with the fewest pods of other runs is the likeliest to have room.
             others = term({marks.MANAGED_BY: "tao-compile"}, {"key": scope_key, "operator": "NotIn", "values": [scope]})
             affinity = {
-                "podAffinity": {_REQUIRED: [own]},
+                "podAffinity": {REQUIRED: [own]},
                 "podAntiAffinity": _preferred(others | {"namespaceSelector": {}}),
             }
         if apart:
             elsewhere = {"key": marks.SEGMENT, "operator": "NotIn", "values": [index]}
-            affinity["podAntiAffinity"][_REQUIRED] = [
+            affinity["podAntiAffinity"][REQUIRED] = [
                 term({scope_key: scope}, {"key": marks.SEGMENT, "operator": "Exists"}, elsewhere)
             ]
         placed = patch(metadata={"labels": {marks.SEGMENT: index}}, affinity=affinity)

@@ -3,8 +3,8 @@
 from tao_compile.placement.affinity import with_affinity
 from tao_compile.placement.segments import Domains, annotated, domains_of, replacing
 from tao_compile.plan import Plan, PodGroup, Unit
+from tao_compile.well_known import KUEUE_PODSET, KUEUE_QUEUE
 
-_PODSET = "kueue.x-k8s.io/podset"
 _TOPOLOGY = (0, 14)  # on by default from here
 
 
@@ -13,19 +13,21 @@ def _sliced(domains: Domains) -> list[PodGroup]:
     label, group, size = domains
     if size in (0, group.replicas):
         return [
-            annotated(group._replace(bound=size), {f"{_PODSET}-{'required' if size else 'preferred'}-topology": label})
+            annotated(
+                group._replace(bound=size), {f"{KUEUE_PODSET}-{'required' if size else 'preferred'}-topology": label}
+            )
         ]
     rest = group.replicas % size
-    slices = {f"{_PODSET}-slice-required-topology": label, f"{_PODSET}-slice-size": str(size)}
+    slices = {f"{KUEUE_PODSET}-slice-required-topology": label, f"{KUEUE_PODSET}-slice-size": str(size)}
     groups = [annotated(group._replace(replicas=group.replicas - rest, bound=size), slices)]
     if rest:
         remainder = group._replace(name=f"{group.name}-rest", replicas=rest, bound=rest)
-        groups.append(annotated(remainder, {f"{_PODSET}-required-topology": label}))
+        groups.append(annotated(remainder, {f"{KUEUE_PODSET}-required-topology": label}))
     return groups
 
 
 def under_kueue(plan: Plan, unit: Unit) -> Unit:
-    labels = {"kueue.x-k8s.io/queue-name": plan.infra.get("scheduler.queue")}
+    labels = {KUEUE_QUEUE: plan.infra.get("scheduler.queue")}
     if priority := plan.infra.get("priority"):
         labels["kueue.x-k8s.io/priority-class"] = priority
     if domains := domains_of(plan, unit):

@@ -8,6 +8,7 @@ from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.pods import gpus_in, merged, mount, patch, variables
 from tao_compile.source.config import Config
 from tao_compile.values import Json, dig, present, put
+from tao_compile.well_known import GPU_PRODUCT, PREFERRED, REQUIRED
 
 _NETWORK_VARIABLES = {
     "gloo_socket_ifname": "GLOO_SOCKET_IFNAME",
@@ -15,7 +16,7 @@ _NETWORK_VARIABLES = {
     "nccl_net": "NCCL_NET",
 }
 _NO_EVICTION = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
-_NO_GPU = {"matchExpressions": [{"key": "nvidia.com/gpu.product", "operator": "DoesNotExist"}]}
+_NO_GPU = {"matchExpressions": [{"key": GPU_PRODUCT, "operator": "DoesNotExist"}]}
 
 
 def _with_identity(infra: Config, template: Json) -> Json:
@@ -56,9 +57,9 @@ def _placement(plan: Plan, group: PodGroup) -> Json:
 
 
 def _off_gpu_nodes(infra: Config) -> Json:
-    rule: Json = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [_NO_GPU]}}
+    rule: Json = {REQUIRED: {"nodeSelectorTerms": [_NO_GPU]}}
     if _follows_gpu_pods(infra):  # there may be no other nodes to choose from
-        rule = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": _NO_GPU}]}
+        rule = {PREFERRED: [{"weight": 100, "preference": _NO_GPU}]}
     return patch(affinity={"nodeAffinity": rule})
 
 

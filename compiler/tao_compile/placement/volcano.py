@@ -6,6 +6,7 @@ from tao_compile.placement.segments import domains_of
 from tao_compile.plan import Plan, Unit
 from tao_compile.pods import patch
 from tao_compile.values import Json, dig, present
+from tao_compile.well_known import VOLCANO_QUEUE
 
 
 def _pod_group(plan: Plan, unit: Unit) -> Json:
@@ -30,7 +31,7 @@ def under_volcano(plan: Plan, unit: Unit) -> Unit:
         member = patch(metadata={"annotations": {"scheduling.k8s.io/group-name": unit.name}})
         return unit.patched(member)._replace(pod_group=_pod_group(plan, unit))
     labels = present(
-        **{"volcano.sh/queue-name": infra.get("scheduler.queue"), "ray.io/priority-class-name": infra.get("priority")}
+        **{VOLCANO_QUEUE: infra.get("scheduler.queue"), "ray.io/priority-class-name": infra.get("priority")}
     )
     if (tier := infra.get("scheduler.tier")) is not None:
         labels |= {

@@ -8,9 +8,10 @@ from tao_compile.model.profile import GPU_RESOURCE
 from tao_compile.model.quantity import amount
 from tao_compile.model.schema import Schema, schema
 from tao_compile.values import Json, dig
+from tao_compile.well_known import GPU_PRODUCT
 
 # Labels that tell GPU pools apart, the most telling first.
-POOL_LABELS = ("nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "node.kubernetes.io/instance-type")
+POOL_LABELS = (GPU_PRODUCT, "cloud.google.com/gke-accelerator", "node.kubernetes.io/instance-type")
 _FIX = "Give it the output of `kubectl get nodes -o json`."
 
 

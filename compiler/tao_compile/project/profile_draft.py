@@ -15,9 +15,9 @@ from tao_compile.project.node_pools import POOL_LABELS, Node, pools_in
 from tao_compile.source.dump import to_yaml
 from tao_compile.source.files import Sources
 from tao_compile.values import Json, present, without_nulls
+from tao_compile.well_known import GPU_CLIQUE
 
 Section = tuple[str, Json]  # a comment, and the keys that it explains
-_CLIQUE = "nvidia.com/gpu.clique"
 _NICS = ("vpc.amazonaws.com/efa", "rdma/")
 # These say what state a node is in, not whose it is.
 _PASSING_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.", "karpenter.sh/", "ToBeDeleted", "DeletionCandidate")
@@ -86,13 +86,13 @@ def _size(allocatable: dict[str, str]) -> Iterator[Section]:
 
 
 def _nvlink(pool: list[Node], parent: Profile) -> Iterator[Section]:
-    cliques = Counter(node.labels[_CLIQUE] for node in pool if _CLIQUE in node.labels)
+    cliques = Counter(node.labels[GPU_CLIQUE] for node in pool if GPU_CLIQUE in node.labels)
     largest = max(cliques.values(), default=0)
     if largest > 1 or (largest and parent.domain_nodes):
         comment = f"NVLink domains: {len(cliques)}. Under KAI, add `topology`: the Topology that has this label."
-        yield comment, {"nvlink": {"nodes": largest, "label": _CLIQUE}}
+        yield comment, {"nvlink": {"nodes": largest, "label": GPU_CLIQUE}}
     elif parent.domain_nodes:
-        yield f"No node has the label {_CLIQUE}. Runs on several nodes stay Pending until it is there.", {}
+        yield f"No node has the label {GPU_CLIQUE}. Runs on several nodes stay Pending until it is there.", {}
 
 
 def _network(allocatable: dict[str, str], parent: Profile) -> Iterator[Section]:

@@ -12,6 +12,7 @@ from tao_compile.plan import Plan
 from tao_compile.project.inputs_digest import inputs_digest, own_profiles
 from tao_compile.rules.places import mount_of
 from tao_compile.values import Json, dig, present
+from tao_compile.well_known import KAI_QUEUE
 
 _LONGEST_VALUE = 200
 
@@ -85,7 +86,7 @@ def summary(compiled: Compiled) -> Json:
         profile=plan.inputs.hardware.name,
         hardware={key: value for own in own_profiles(plan) for key, value in sorted(_settings(own))},
         image=plan.trainer.groups[0].main.get("image"),
-        queue=plan.infra.get("scheduler.queue") or plan.trainer.labels.get("kai.scheduler/queue"),
+        queue=plan.infra.get("scheduler.queue") or plan.trainer.labels.get(KAI_QUEUE),
         gpus=sum(unit.gpus for unit in plan.units),
         groups=_groups(plan),
         autoscaling=scaled or None,

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-from tao_compile.project.migrate.view import LIST_KEYS, OWN_COMMAND, REQUIRED_DOMAIN
+from tao_compile.project.migrate.view import LIST_KEYS, REQUIRED_DOMAIN
 from tao_compile.values import ABSENT, Json, Key, dig, present, put
+from tao_compile.well_known import KAI_QUEUE, KAI_SCHEDULER, KAI_TOPOLOGY, KUEUE_QUEUE, OWN_COMMAND
 
 TRAINING = ("kuberay", "training")
 _NO_EFFECT = ("launch.attach", "launch.peerWatcher", "submit.kind", "submit.portForward", "submit.devPod")
-_QUEUES = {"kai": "kai.scheduler/queue", "kueue": "kueue.x-k8s.io/queue-name"}
+_QUEUES = {"kai": KAI_QUEUE, "kueue": KUEUE_QUEUE}
 _PLACEMENT = ("nodeSelector", "tolerations", "affinity")
 _CONTAINERS = {"head": "ray-head", "workers": "ray-worker"}
 # The recipe and the profile usually imply these.
@@ -47,8 +48,8 @@ def tidied(infra: Json, long_lived: bool) -> Json:
 def _with_scheduler(infra: Json, pod: Json) -> Json:
     for kind, label in _QUEUES.items():
         queue = dig(pod, ("metadata", "labels", label))
-        if queue and (kind == "kueue" or pod["spec"].get("schedulerName") == "kai-scheduler"):
-            topology = dig(pod, ("metadata", "annotations", "kai.scheduler/topology"))
+        if queue and (kind == "kueue" or pod["spec"].get("schedulerName") == KAI_SCHEDULER):
+            topology = dig(pod, ("metadata", "annotations", KAI_TOPOLOGY))
             infra = without(without(infra, ("labels", label)), (*TRAINING, "labels", label))
             return _adding(infra, "scheduler", present(kind=kind, queue=queue, topology=topology))
     return infra

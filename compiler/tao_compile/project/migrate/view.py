@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from tao_compile.objects import build_objects
 from tao_compile.plan import Plan
 from tao_compile.values import ABSENT, Json, KeyPath, dig, present, put
+from tao_compile.well_known import KAI_TOPOLOGY, OWN_COMMAND
 
-OWN_COMMAND = "ray.io/overwrite-container-cmd"
-REQUIRED_DOMAIN = "kai.scheduler/topology-required-placement"
-_TOPOLOGY = ("kai.scheduler/topology", REQUIRED_DOMAIN)
+REQUIRED_DOMAIN = f"{KAI_TOPOLOGY}-required-placement"
+_TOPOLOGY = (KAI_TOPOLOGY, REQUIRED_DOMAIN)
 _DEFAULTS = {"dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", OWN_COMMAND: "false"}
 _NAMED_LISTS = ("env", "volumes", "containers", "resourceClaims", "claims")
 LIST_KEYS = dict.fromkeys(_NAMED_LISTS, "name") | {"volumeMounts": "mountPath", "ports": "containerPort"}

@@ -11,9 +11,10 @@ from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.faults import MAIN, Fault, Faults, in_pods, pod_kinds
 from tao_compile.rules.kubernetes.resources import largest_request, requested
-from tao_compile.rules.kubernetes.selector_fields import REQUIRED, satisfies
+from tao_compile.rules.kubernetes.selector_fields import satisfies
 from tao_compile.rules.places import group_span, place_for, pod_span
 from tao_compile.values import Json, dig
+from tao_compile.well_known import REQUIRED
 
 _ARCHITECTURE = "kubernetes.io/arch"
 _NODE_TERMS = ("spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")

@@ -6,12 +6,10 @@ from tao_compile.plan import Plan, PodGroup, Unit
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.rules.kubernetes.faults import metadata, pod_kinds
 from tao_compile.rules.kubernetes.nodes import on_profile, pods_span, run_exceeds_nodes
-from tao_compile.rules.kubernetes.scheduling import KAI_TOPOLOGY, PODSET
-from tao_compile.rules.kubernetes.selector_fields import REQUIRED
 from tao_compile.rules.places import pod_span
 from tao_compile.values import dig
+from tao_compile.well_known import GPU_CLIQUE, KAI_TOPOLOGY, KUEUE_PODSET, OWN_COMMAND, REQUIRED
 
-_CLIQUE = "nvidia.com/gpu.clique"
 _SEGMENT_SIZE = "segmentSize"
 
 
@@ -19,12 +17,15 @@ def _bound(plan: Plan, group: PodGroup) -> int:
     """How many of a group's pods must share a domain; 0 if nothing requires that."""
     if not group.origin:
         return group.bound
-    label, annotations = plan.profile.config.get("nvlink.label", _CLIQUE), metadata(group, "annotations")
-    size = annotations.get(f"{PODSET}-slice-size", "")
-    if annotations.get(f"{PODSET}-slice-required-topology") == label and size.isdecimal():
+    label, annotations = plan.profile.config.get("nvlink.label", GPU_CLIQUE), metadata(group, "annotations")
+    size = annotations.get(f"{KUEUE_PODSET}-slice-size", "")
+    if annotations.get(f"{KUEUE_PODSET}-slice-required-topology") == label and size.isdecimal():
         return int(size[:9])
     terms = dig(group.template, ("spec", "affinity", "podAffinity", REQUIRED), ())
-    levels = [annotations.get(f"{KAI_TOPOLOGY}-required-placement"), annotations.get(f"{PODSET}-required-topology")]
+    levels = [
+        annotations.get(f"{KAI_TOPOLOGY}-required-placement"),
+        annotations.get(f"{KUEUE_PODSET}-required-topology"),
+    ]
     return group.pods if label in (*levels, *(term["topologyKey"] for term in terms)) else group.bound
 
 
@@ -122,7 +123,7 @@ def nvlink_not_advertised(plan: Plan) -> Findings:
     if pods <= size or (plan.profile.name and not plan.profile.domain_nodes) or _bound(plan, groups[0]) == pods:
         return
     for group in groups:
-        is_own = group.main.get("command") and metadata(group, "annotations").get("ray.io/overwrite-container-cmd")
+        is_own = group.main.get("command") and metadata(group, "annotations").get(OWN_COMMAND)
         if not is_own and "nvlink_domain" not in repr((group.main, group.settings)):
             message = f"these workers never tell Ray their NVLink domain, so NeMo-RL ignores `{SEGMENT}`"
             fix = "Have the pods generated from a profile, or add `nvlink_domain_<ClusterUUID>` to Ray's `--resources`."
@@ -149,7 +150,7 @@ def compute_domain_placement(plan: Plan) -> Findings:
                 yield Finding(message, "Give the pod all the node's GPUs, or remove the claim.", (at,), "warning")
             elif not placed and 1 < group.pods <= (profile.domain_nodes or 18):
                 message = "the pods share a ComputeDomain, but nothing keeps them in one NVLink domain"
-                fix = f"Require `{profile.config.get('nvlink.label', _CLIQUE)}` by topology or by pod affinity."
+                fix = f"Require `{profile.config.get('nvlink.label', GPU_CLIQUE)}` by topology or by pod affinity."
                 yield Finding(message, fix, (at,), "warning")
 
 

@@ -8,13 +8,11 @@ from tao_compile.rules.kubernetes.forms import SUBDOMAIN
 from tao_compile.rules.kubernetes.kuberay import cluster_span, ray_units
 from tao_compile.rules.kubernetes.nodes import pods_span
 from tao_compile.rules.places import group_span, metadata_span, place_for, pod_span
+from tao_compile.well_known import KAI_QUEUE, KAI_SCHEDULER, KAI_TOPOLOGY, KUEUE_PODSET, KUEUE_QUEUE, VOLCANO_QUEUE
 
-KAI_TOPOLOGY = "kai.scheduler/topology"
-PODSET = "kueue.x-k8s.io/podset"
-_DEFAULT, _KAI = "default-scheduler", "kai-scheduler"
-_KAI_QUEUE, _KUEUE_QUEUE = "kai.scheduler/queue", "kueue.x-k8s.io/queue-name"
+_DEFAULT = "default-scheduler"
 # With these, KubeRay names the scheduler in the pods itself.
-_QUEUE_LABELS = {_KAI_QUEUE, _KUEUE_QUEUE, "volcano.sh/queue-name", "ray.io/scheduler-name"}
+_QUEUE_LABELS = {KAI_QUEUE, KUEUE_QUEUE, VOLCANO_QUEUE, "ray.io/scheduler-name"}
 _POD_SETS = (((0, 19), 18), ((0, 18), 10), ((), 8))
 
 
@@ -23,7 +21,7 @@ def _scheduler_name(group: PodGroup) -> str:
 
 
 def _kueue_span(plan: Plan, unit: Unit) -> Span:
-    return metadata_span(plan, unit, "labels", _KUEUE_QUEUE) or plan.infra.span("scheduler.kind")
+    return metadata_span(plan, unit, "labels", KUEUE_QUEUE) or plan.infra.span("scheduler.kind")
 
 
 def no_gang_scheduler(plan: Plan) -> Findings:
@@ -63,9 +61,9 @@ def scheduler_mismatch(plan: Plan) -> Findings:
 def queue_missing(plan: Plan) -> Findings:
     """KAI puts pods without a queue label in `default-queue`. Where there is no such queue, they stay Pending."""
     for unit in plan.units if plan.scheduler != "kai" else ():
-        groups = [group for group in unit.groups if _scheduler_name(group) == _KAI]
+        groups = [group for group in unit.groups if _scheduler_name(group) == KAI_SCHEDULER]
         labels = {*unit.labels, *(key for group in groups for key in metadata(group, "labels"))}
-        if groups and not labels & {_KAI_QUEUE, "project"}:
+        if groups and not labels & {KAI_QUEUE, "project"}:
             at = pod_span(plan, groups[0], "spec.schedulerName")
             fix = "Set `scheduler: {kind: kai, queue: NAME}`."
             yield Finding("these pods go to KAI, but name no queue", fix, (at,), "warning")
@@ -76,7 +74,7 @@ def gang_incomplete(plan: Plan) -> Findings:
     for unit, group in pod_kinds(plan):
         least = group.settings.get("minReplicas", 0)
         is_fixed = not unit.autoscales
-        if 0 < least < group.replicas and is_fixed and _scheduler_name(group) == _KAI:
+        if 0 < least < group.replicas and is_fixed and _scheduler_name(group) == KAI_SCHEDULER:
             message = f"the gang starts with {least} of this group's {group.replicas} pods"
             at = group_span(plan, group, "minReplicas")
             yield Finding(message, f"Set `minReplicas` to {group.replicas}.", (at,), "warning")
@@ -91,13 +89,15 @@ def _topology_faults(unit: Unit, group: PodGroup) -> Faults:
     modes = [
         key
         for mode in ("required", "preferred", "unconstrained")
-        if (key := f"{PODSET}-{mode}-topology") in annotations
+        if (key := f"{KUEUE_PODSET}-{mode}-topology") in annotations
     ]
     if len(modes) > 1:
         message = "Kueue takes only one of a required, a preferred and an unconstrained topology"
         yield Fault((*at, modes[1]), message, "Keep one.", ((*at, modes[0]),), of_key=True)
-    slices = [key for key in (f"{PODSET}-slice-required-topology", f"{PODSET}-slice-size") if key in annotations]
-    if len(slices) == 1 or (slices and f"{PODSET}-group-name" in annotations):
+    slices = [
+        key for key in (f"{KUEUE_PODSET}-slice-required-topology", f"{KUEUE_PODSET}-slice-size") if key in annotations
+    ]
+    if len(slices) == 1 or (slices and f"{KUEUE_PODSET}-group-name" in annotations):
         message = "Kueue's slice topology and slice size need each other, and exclude a pod set group"
         yield Fault((*at, slices[0]), message, "Set both, and no `podset-group-name`.", of_key=True)
 
@@ -122,7 +122,7 @@ def kueue_refuses(plan: Plan) -> Findings:
     inline group another. Generated pods use slices, which do not count.
     """
     for unit in ray_units(plan):
-        if _KUEUE_QUEUE not in unit.labels:
+        if KUEUE_QUEUE not in unit.labels:
             continue
         version, workers = plan.profile.version("kueue"), unit.workers
         most = next(count for since, count in _POD_SETS if version >= since)
@@ -148,7 +148,7 @@ def kueue_claims(plan: Plan) -> Findings:
     as unsupported. Once a run has been admitted on your cluster, ignore this rule.
     """
     for unit in plan.units:
-        if unit.claims and _KUEUE_QUEUE in unit.labels:
+        if unit.claims and KUEUE_QUEUE in unit.labels:
             classes = (claim.device_class or "compute-domain-default-channel.nvidia.com" for claim in unit.claims)
             gate = "Turn on Kueue's DRA support, and map" if plan.profile.version("kueue") < (0, 18) else "Map"
             fix = f"{gate} {' and '.join(classes)} in its `deviceClassMappings`; then ignore this rule."

@@ -16,9 +16,8 @@ from tao_compile.rules.kubernetes.forms import (
     optional,
 )
 from tao_compile.values import Json, KeyPath, dig
+from tao_compile.well_known import PREFERRED, REQUIRED
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _SET_OPERATORS = ("In", "NotIn", "Exists", "DoesNotExist")
 
 
@@ -99,11 +98,11 @@ _POD_TERM: Shape = {
     WHOLE: [_label_keys],
 }
 _WEIGHT = between(1, 100)
-_POD_AFFINITY: Shape = {REQUIRED: _POD_TERM, _PREFERRED: {"weight": _WEIGHT, "podAffinityTerm": _POD_TERM}}
+_POD_AFFINITY: Shape = {REQUIRED: _POD_TERM, PREFERRED: {"weight": _WEIGHT, "podAffinityTerm": _POD_TERM}}
 AFFINITY: Shape = {
     "nodeAffinity": {
         REQUIRED: {"nodeSelectorTerms": _NODE_TERM, WHOLE: [needs("nodeSelectorTerms")]},
-        _PREFERRED: {"weight": _WEIGHT, "preference": _NODE_TERM},
+        PREFERRED: {"weight": _WEIGHT, "preference": _NODE_TERM},
     },
     "podAffinity": _POD_AFFINITY,
     "podAntiAffinity": _POD_AFFINITY,

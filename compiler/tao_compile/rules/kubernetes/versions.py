@@ -11,6 +11,7 @@ from tao_compile.rules.kubernetes.faults import containers, metadata, pod_kinds
 from tao_compile.rules.kubernetes.kuberay import cluster_span, ray_units
 from tao_compile.rules.places import group_span, pod_span
 from tao_compile.values import dig
+from tao_compile.well_known import KAI_MIN_MEMBER, KAI_TOPOLOGY
 
 _NAMES = {"kubernetes": "Kubernetes", "kuberay": "KubeRay", "kai": "KAI", "jobset": "JobSet", "volcano": "Volcano"}
 # The first KubeRay release whose CRD has the field.
@@ -60,8 +61,8 @@ def _of_pods(plan: Plan, unit: Unit, group: PodGroup) -> Iterator[Need]:
                 yield Need("a sidecar", "kubernetes", (1, 29), at, "move it to `containers`")
             else:
                 yield Need("a container's own `restartPolicy`", "kubernetes", (1, 35), at)
-    if unit.is_ray and "kai.scheduler/topology" in metadata(group, "annotations"):
-        at = pod_span(plan, group, ("metadata", "annotations", "kai.scheduler/topology"))
+    if unit.is_ray and KAI_TOPOLOGY in metadata(group, "annotations"):
+        at = pod_span(plan, group, ("metadata", "annotations", KAI_TOPOLOGY))
         yield Need("topology for a Ray group", "kai", (0, 14), at, "use a profile without `nvlink.topology`")
     for field, since in _GROUP_FIELDS.items():
         if field in group.settings:
@@ -85,7 +86,7 @@ def _of_unit(plan: Plan, unit: Unit) -> Iterator[Need]:
         )
         yield Need("restarting all ranks together", "jobset", (0, 7), at, "remove `restarts`")
     if plan.scheduler == "kai" and unit.kind in ("Job", "JobSet") and pods > 1:
-        is_annotated = "kai.scheduler/batch-min-member" in unit.annotations
+        is_annotated = KAI_MIN_MEMBER in unit.annotations
         since = (0, 14, 1) if unit.kind == "Job" else (0, 15) if is_annotated else (0, 16)
         yield Need(f"a {unit.kind} that starts as a gang", "kai", since, infra.span("scheduler.kind"), "use one node")
     if "networkTopology" in unit.pod_group:

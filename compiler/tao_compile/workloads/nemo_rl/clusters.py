@@ -7,6 +7,7 @@ from tao_compile.plan import PodGroup, Unit
 from tao_compile.pods import HEAD, WORKER, gpus_in, literal
 from tao_compile.source.config import Config
 from tao_compile.values import Json, KeyPath, present
+from tao_compile.well_known import OWN_COMMAND
 from tao_compile.workloads.network import node_lines
 from tao_compile.workloads.scripts import piece
 
@@ -67,7 +68,7 @@ def _worker_template(inputs: Inputs, gpus: int) -> Json:
         return {"spec": {"containers": [{"name": WORKER}]}}
     start = "\n".join(["ulimit -n 65536", *lines, 'eval "$KUBERAY_GEN_RAY_START_CMD"\n'])
     return {
-        "metadata": {"annotations": {"ray.io/overwrite-container-cmd": "true"}},
+        "metadata": {"annotations": {OWN_COMMAND: "true"}},
         "spec": {"containers": [{"name": WORKER, "command": ["/bin/bash", "-c", "--"], "args": [literal(start)]}]},
     }
 

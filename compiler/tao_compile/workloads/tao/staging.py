@@ -9,6 +9,7 @@ from tao_compile.plan import PodGroup, Unit
 from tao_compile.pods import patch
 from tao_compile.source.config import Config
 from tao_compile.values import Json
+from tao_compile.well_known import REQUIRED
 from tao_compile.workloads.common import with_files
 from tao_compile.workloads.scripts import script, supervised
 from tao_compile.workloads.tao.layout import Layout
@@ -23,7 +24,7 @@ _START_SECONDS = 3600
 def _apart_from(run_id: str, role: str) -> Json:
     """Every node has the same OS label, so a pod with this affinity is not placed while such a pod runs anywhere."""
     term = {"labelSelector": {"matchLabels": {marks.ID: run_id, marks.ROLE: role}}, "topologyKey": "kubernetes.io/os"}
-    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    return {"podAntiAffinity": {REQUIRED: [term]}}
 
 
 def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marker: str) -> Unit:
