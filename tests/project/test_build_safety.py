@@ -25,7 +25,7 @@ def watch(event, arguments):
         if not left:
             os.kill(os.getpid(), signal.SIGKILL)
 from tao_compile.cli import cli
-import tao_compile.project.session
+import tao_compile.project.builder.session
 sys.addaudithook(watch)
 cli(["build"])
 """

@@ -21,7 +21,7 @@ def command(runs: tuple[str, ...], relaunch: tuple[str, ...], jobs: int | None, 
       tao-compile build qwen3-grpo
       tao-compile build --relaunch qwen3-grpo
     """
-    from tao_compile.project.build import build_project
+    from tao_compile.project.builder import build_project
     from tao_compile.project.outcome import Options
 
     project = project_file()

@@ -16,7 +16,7 @@ from tao_compile.diagnostics.reports import REPORTS
 
 
 def _check_project(ignore: tuple[str, ...]) -> list[Diagnostic]:
-    from tao_compile.project.build import build_project
+    from tao_compile.project.builder import build_project
     from tao_compile.project.outcome import Options
 
     project = project_file()

@@ -8,7 +8,7 @@ from tao_compile.project.layout import find_project
 
 
 def _diagnostics(project: str, write: bool, allow_restarts: bool) -> list[Diagnostic]:
-    from tao_compile.project.build import build_project
+    from tao_compile.project.builder import build_project
     from tao_compile.project.hook import Index
     from tao_compile.project.outcome import Options
 

@@ -28,7 +28,7 @@ def command(folder: str, **choices: Any) -> None:
         raise click.UsageError("--gitops argocd needs --repo-url.")
     if bool(choices["hook_repo"]) != bool(choices["hook_rev"]):
         raise click.UsageError("--hook-repo and --hook-rev go together.")
-    from tao_compile.project.build import build_project
+    from tao_compile.project.builder import build_project
     from tao_compile.project.definition import has_credentials
     from tao_compile.project.layout import PROJECT_FILES
     from tao_compile.project.outcome import Options

@@ -44,19 +44,19 @@ def command(name: str | None, as_json: bool, nodes: BinaryIO | None, selector: d
         raise click.UsageError("--from-nodes takes neither a NAME nor --json.")
     if selector and not nodes:
         raise click.UsageError("--selector needs --from-nodes.")
-    from tao_compile.project import profile_list
+    from tao_compile.project.profiles import listing
 
     text = ""
     faults: Sequence[Diagnostic] = ()
     try:
         if nodes:
-            from tao_compile.project.profile_draft import draft
+            from tao_compile.project.profiles.draft import draft
 
             text = draft(nodes.read(), getattr(nodes, "name", "<stdin>"), selector)
         elif name:
-            text = profile_list.one(name, as_json)
+            text = listing.one(name, as_json)
         else:
-            text, faults = profile_list.every(as_json)
+            text, faults = listing.every(as_json)
     except Refusal as refusal:
         faults = refusal.diagnostics
     click.echo(text.encode(), nl=False)

@@ -4,7 +4,7 @@ import os
 
 from tao_compile.diagnostics import Diagnostic, has_errors
 from tao_compile.project import git
-from tao_compile.project.build import build_project
+from tao_compile.project.builder import build_project
 from tao_compile.project.outcome import Options, Progress
 from tao_compile.project.review.report import report_of
 from tao_compile.project.review.snapshots import committed, current

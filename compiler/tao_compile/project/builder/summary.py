@@ -9,7 +9,7 @@ from tao_compile import marks
 from tao_compile.names import run_label, short_hash
 from tao_compile.pipeline import Compiled
 from tao_compile.plan import Plan
-from tao_compile.project.inputs_digest import inputs_digest, own_profiles
+from tao_compile.project.builder.inputs_digest import inputs_digest, own_profiles
 from tao_compile.rules.places import mount_of
 from tao_compile.values import Json, dig, present
 from tao_compile.well_known import KAI_QUEUE

@@ -8,14 +8,14 @@ from tao_compile.bundled import SHIPPED
 from tao_compile.diagnostics import Diagnostic, Refusal, Span, by_cause, error, has_errors
 from tao_compile.emit.gitops.health import argocd_files
 from tao_compile.emit.helm import chart_files
-from tao_compile.project.cache import Cache, folders_in_out, gitops_in_out, listing_of_out
-from tao_compile.project.collisions import collisions
+from tao_compile.project.builder.cache import Cache, folders_in_out, gitops_in_out, listing_of_out
+from tao_compile.project.builder.collisions import collisions
+from tao_compile.project.builder.gitops import deployed_paths, is_orphan
+from tao_compile.project.builder.parallel import cores, unordered_map
+from tao_compile.project.builder.reconcile import reconcile
 from tao_compile.project.definition import Project, Run, load_project, runs_called
-from tao_compile.project.deployments import deployed_paths, is_orphan
 from tao_compile.project.layout import ARGOCD, CHART, GITOPS, OUT, RECORD, STAGING
 from tao_compile.project.outcome import Options, Outcome, Result
-from tao_compile.project.parallel import cores, unordered_map
-from tao_compile.project.reconcile import reconcile
 from tao_compile.project.record import digests_of, listed_files, read_record
 from tao_compile.project.tree import OutputTree
 from tao_compile.rules import require_rules

@@ -5,10 +5,12 @@ from hashlib import sha256
 
 from tao_compile.diagnostics import Diagnostic, Refusal, Span, refuse
 from tao_compile.emit.kustomize import Tree
-from tao_compile.project.collisions import holdings_of
+from tao_compile.project.builder.collisions import holdings_of
+from tao_compile.project.builder.fingerprints import Fingerprints
+from tao_compile.project.builder.gitops import deployment_of, gitops_files, is_ours
+from tao_compile.project.builder.run_output import compile_output
+from tao_compile.project.builder.upgrade import held_notice, is_held
 from tao_compile.project.definition import Project, Run
-from tao_compile.project.deployments import deployment_of, gitops_files, is_ours
-from tao_compile.project.fingerprints import Fingerprints
 from tao_compile.project.layout import OUT, RECORD
 from tao_compile.project.outcome import Outcome
 from tao_compile.project.record import (
@@ -20,8 +22,6 @@ from tao_compile.project.record import (
     record_bytes,
     sealed,
 )
-from tao_compile.project.run_output import compile_output
-from tao_compile.project.upgrade import held_notice, is_held
 from tao_compile.source.files import Sources
 from tao_compile.values import Json, present
 

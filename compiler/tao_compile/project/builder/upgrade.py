@@ -1,9 +1,9 @@
 """The upgrade rule: a new compiler, or a new shipped profile or overlay, never restarts a run."""
 
 from tao_compile.diagnostics import Diagnostic, Span, refuse, warning
+from tao_compile.project.builder.fingerprints import Fingerprints
+from tao_compile.project.builder.inputs_digest import POLICY_KEYS
 from tao_compile.project.definition import Project, Run
-from tao_compile.project.fingerprints import Fingerprints
-from tao_compile.project.inputs_digest import POLICY_KEYS
 from tao_compile.project.layout import OUT, RECORD
 from tao_compile.project.record import restarted, sealed
 from tao_compile.values import Json

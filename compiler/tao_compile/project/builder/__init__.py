@@ -2,7 +2,7 @@
 
 import os
 
-from tao_compile.project.cache import Cache
+from tao_compile.project.builder.cache import Cache
 from tao_compile.project.lock import locked
 from tao_compile.project.outcome import Options, Result
 
@@ -17,6 +17,6 @@ def build_project(project_file: str, options: Options) -> Result:
             if options.write:
                 cache.save_stamps()
             return result
-        from tao_compile.project.session import Session
+        from tao_compile.project.builder.session import Session
 
         return Session(cache, name, options).run()

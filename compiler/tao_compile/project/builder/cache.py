@@ -15,7 +15,7 @@ from typing import Any
 
 from tao_compile.bundled import PACKAGE, SHIPPED, bundled
 from tao_compile.diagnostics import Diagnostic, Span
-from tao_compile.project.fingerprints import Fingerprints, combined, settled
+from tao_compile.project.builder.fingerprints import Fingerprints, combined, settled
 from tao_compile.project.layout import CACHE, GITOPS, OUT
 from tao_compile.project.outcome import Holding, Outcome, Result
 

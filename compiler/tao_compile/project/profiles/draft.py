@@ -11,7 +11,7 @@ from tao_compile.model.profile import NO_PROFILE, Profile, load_profile
 from tao_compile.model.quantity import amount
 from tao_compile.model.schema import KUBERNETES_MINORS, schema
 from tao_compile.model.texts import texts
-from tao_compile.project.node_pools import POOL_LABELS, Node, pools_in
+from tao_compile.project.profiles.node_pools import POOL_LABELS, Node, pools_in
 from tao_compile.source.dump import to_yaml
 from tao_compile.source.files import Sources
 from tao_compile.values import Json, present, without_nulls

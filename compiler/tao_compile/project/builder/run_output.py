@@ -6,10 +6,10 @@ from tao_compile.diagnostics import Diagnostic, Refusal, has_errors
 from tao_compile.emit.helm import values_file
 from tao_compile.emit.kustomize import Tree, base_files, overlay_files
 from tao_compile.pipeline import Compiled, compile_run
+from tao_compile.project.builder.summary import summary
 from tao_compile.project.definition import Project, Run
 from tao_compile.project.layout import BASE, variant_folder, variant_values
 from tao_compile.project.record import FORMAT, digests_of
-from tao_compile.project.summary import summary
 from tao_compile.source.files import Sources
 from tao_compile.values import Json
 
