@@ -39,7 +39,7 @@ def streams(pods: Sequence[Resource]) -> Iterator[Stream]:
     for pod in sorted(pods, key=_rank):
         label = f"rank-{pod.annotations[_INDEX]}" if _INDEX in pod.annotations else pod.name
         main = pod.at("spec.containers")[0]["name"]
-        for container in pod.containers():
+        for container in pod.container_statuses():
             if any(dig(container, path) for path in ("state.running", "state.terminated", "lastState.terminated")):
                 suffix = "" if container["name"] == main else f".{container['name']}"
                 yield Stream(label + suffix, pod.name, container["name"], container.get("restartCount", 0))
@@ -154,7 +154,7 @@ class Follower(contextlib.AbstractContextManager["Follower"]):
             return isinstance(error, Unreachable)
         return any(
             (one["name"], one.get("restartCount", 0)) == stream[2:] and dig(one, "state.running")
-            for one in (pod.containers() if pod else ())
+            for one in (pod.container_statuses() if pod else ())
         )
 
     def _follow_pod(self, stream: Stream) -> None:

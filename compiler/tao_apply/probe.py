@@ -11,10 +11,10 @@ from tao_apply import logs
 from tao_apply.choices import Choices
 from tao_apply.errors import Failure
 from tao_apply.kube import Kube
-from tao_apply.launch import unused_attempt
 from tao_apply.records import Record, now, state_folder, write_atomically
 from tao_apply.removal import live_runs, objects_of, remove
 from tao_apply.render import Recipe
+from tao_apply.run import unused_attempt
 from tao_apply.submit import submit
 
 _HINT = "Try NCCL_P2P_DISABLE=1, NCCL_SOCKET_IFNAME or NCCL_IB_DISABLE=1, as `infra.launch.env.NAME=VALUE`."

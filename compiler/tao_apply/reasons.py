@@ -41,7 +41,7 @@ def latest_warning(events: Events, concerns: Callable[[str], bool]) -> Cause | N
 
 
 def _stated(pod: Resource) -> Iterator[Cause]:
-    for container in pod.containers():
+    for container in pod.container_statuses():
         reason, message = dig(container, "state.waiting.reason"), dig(container, "state.waiting.message", "")
         if reason in _IMAGE:
             yield Cause("ImagePull", f"{reason}: cannot pull {container['image']}: {message}")
@@ -62,7 +62,7 @@ def why_waiting(made: Resource, pods: Sequence[Resource], events: Events) -> Cau
         started = {pod.name for pod in pods}
         return latest_warning(events, lambda name: made.name in name and name not in started)
     for pod in waiting.values():
-        if initializing := next((one for one in pod.containers() if dig(one, "state.running")), None):
+        if initializing := next((one for one in pod.container_statuses() if dig(one, "state.running")), None):
             return Cause("Initializing", f"{pod.name}: `{initializing['name']}` is still running")
     warned = latest_warning(events, waiting.__contains__)
     if warned and warned.reason != "FailedScheduling" and any(pod.at("spec.nodeName") for pod in waiting.values()):
@@ -86,7 +86,7 @@ def why_failed(pods: Sequence[Resource], since: str) -> Cause | None:
         if (taken := pod.condition("DisruptionTarget")) or pod.at("status.reason"):
             reason, message = (taken or pod["status"]).get("reason"), (taken or pod["status"]).get("message", "")
             causes.append((1, "", Cause(reason or "Evicted", f"{pod.name}: {reason}: {message}", INFRA)))
-        for container in pod.containers():
+        for container in pod.container_statuses():
             ended = dig(container, "state.terminated") or dig(container, "lastState.terminated", {})
             code, when, place = (
                 ended.get("exitCode"),

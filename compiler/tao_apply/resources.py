@@ -130,8 +130,8 @@ class Resource(dict[str, Any]):
         conditions = self.at("status.conditions", ())
         return next((one for one in conditions if one["type"] in types and one["status"] == status), None)
 
-    def containers(self) -> list[Json]:
-        """The statuses of a pod's containers, in start order."""
+    def container_statuses(self) -> list[Json]:
+        """Of a pod, in start order."""
         return [*self.at("status.initContainerStatuses", ()), *self.at("status.containerStatuses", ())]
 
 

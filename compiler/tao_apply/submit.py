@@ -10,10 +10,10 @@ from tao_apply import preflight
 from tao_apply.choices import Choices
 from tao_apply.console import Wait, confirm, say
 from tao_apply.errors import Failure
+from tao_apply.follow_through import see_through
 from tao_apply.identity import require_own
 from tao_apply.kube import Kube
 from tao_apply.observe import Target, await_state, look
-from tao_apply.outcome import see_through
 from tao_apply.preflight.changes import Changes
 from tao_apply.ray.client import ENDED, Ray
 from tao_apply.ray.jobs import start_hosted, start_interactive

@@ -37,8 +37,8 @@ def command(context: str | None, namespace: str | None, words: tuple[str, ...], 
     if not words:
         raise click.UsageError("Missing argument 'RECIPE'.")
     from tao_apply.choices import Choices
-    from tao_apply.launch import Flags, run_recipe
     from tao_apply.render import Recipe
+    from tao_apply.run import Flags, run_recipe
 
     flags = Flags(**taken(options, Flags._fields))
     choices = Choices(**taken(options, Choices._fields))

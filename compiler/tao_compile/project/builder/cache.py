@@ -40,7 +40,7 @@ def _diagnostic(stored: list[Any]) -> Diagnostic:
     return Diagnostic(rule, severity, message, fix, Span(*at), tuple(Span(*span) for span in related), tuple(runs))
 
 
-def folders_in_out(root: str, below: str = "") -> list[str]:
+def names_in_out(root: str, below: str = "") -> list[str]:
     try:
         return sorted(os.listdir(os.path.join(root, OUT, below)))
     except OSError:
@@ -48,13 +48,13 @@ def folders_in_out(root: str, below: str = "") -> list[str]:
 
 
 def gitops_in_out(root: str) -> list[str]:
-    folders = (f"{GITOPS}/{environment}" for environment in folders_in_out(root, GITOPS))
-    return [f"{folder}/{name}" for folder in folders for name in folders_in_out(root, folder)]
+    folders = (f"{GITOPS}/{environment}" for environment in names_in_out(root, GITOPS))
+    return [f"{folder}/{name}" for folder in folders for name in names_in_out(root, folder)]
 
 
 def listing_of_out(root: str) -> list[str]:
     """Where something may turn up that a build would remove."""
-    return folders_in_out(root) + gitops_in_out(root)
+    return names_in_out(root) + gitops_in_out(root)
 
 
 class Cache:
@@ -62,7 +62,7 @@ class Cache:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.prints = Fingerprints(root)
+        self.fingerprints = Fingerprints(root)
         self._began = self._staged = time.time_ns()
         self._identity = _identity(root)
         stored = self._read()
@@ -86,9 +86,11 @@ class Cache:
     def _is_current(self, name: str, entry: _Entry) -> bool:
         if name not in self._current:
             inputs, outputs = entry["read"] + entry["sought"], entry["outputs"]
-            stamps = self.prints.stamps(inputs, shared=True) + self.prints.stamps(outputs)
+            stamps = self.fingerprints.stamps(inputs, shared=True) + self.fingerprints.stamps(outputs)
             stamp = hash(tuple(stamps))
-            current = stamp == entry["stamp"] or combined(map(self.prints.of, inputs + outputs)) == entry["content"]
+            current = (
+                stamp == entry["stamp"] or combined(map(self.fingerprints.of, inputs + outputs)) == entry["content"]
+            )
             if current and stamp != entry["stamp"] and settled(stamps, self._began):
                 entry["stamp"], self._restamped = stamp, True
             self._current[name] = current
@@ -98,7 +100,10 @@ class Cache:
         read = [path for path, digest in inputs.items() if digest]
         sought = [path for path, digest in inputs.items() if not digest]
         digests = [*(inputs[path] for path in read + sought), *outputs.values()]
-        input_stamps, output_stamps = self.prints.stamps(read + sought, shared=True), self.prints.stamps(outputs)
+        input_stamps, output_stamps = (
+            self.fingerprints.stamps(read + sought, shared=True),
+            self.fingerprints.stamps(outputs),
+        )
         stamps = input_stamps + output_stamps
         # A stamp stands for a digest only if the file has not changed since that was taken.
         reliable = (
@@ -139,7 +144,7 @@ class Cache:
 
     def save(self, outcomes: dict[str, tuple[str, Outcome]], whole: dict[str, Any] | None) -> None:
         """`outcomes` are the runs that out/ now holds, each with its key. `whole` is given if they are all."""
-        self.prints.forget()
+        self.fingerprints.forget()
         runs = {} if whole else self._runs
         for name, (key, outcome) in outcomes.items():
             if name in self._served:

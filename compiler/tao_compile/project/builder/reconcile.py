@@ -38,31 +38,33 @@ def _deployed(project: Project, run: Run, record: Json) -> tuple[Json, Tree]:
     return sealed(record | present(gitops=digests_of(files))), {f"../{path}": text for path, text in files.items()}
 
 
-def _is_deployed_as_asked(project: Project, run: Run, old: Json, prints: Fingerprints) -> bool:
+def _is_deployed_as_asked(project: Project, run: Run, old: Json, fingerprints: Fingerprints) -> bool:
     asked = deployment_of(project, run)
-    return all(old.get(key) == asked.get(key) for key in ("deploy", "gitopsInputs")) and prints.match(listed_files(old))
+    return all(old.get(key) == asked.get(key) for key in ("deploy", "gitopsInputs")) and fingerprints.match(
+        listed_files(old)
+    )
 
 
-def _require_ours(prints: Fingerprints, paths: list[str], old: Json | None, record_path: str) -> None:
+def _require_ours(fingerprints: Fingerprints, paths: list[str], old: Json | None, record_path: str) -> None:
     ours = listed_files(old) if old else {}
     for path in paths:
-        if path in ours or path == record_path or not prints.of(path):
+        if path in ours or path == record_path or not fingerprints.of(path):
             continue
         # A run's folder may have been deleted without its GitOps files.
-        if path.startswith(os.path.dirname(record_path) + "/") or not is_ours(prints.root, path):
+        if path.startswith(os.path.dirname(record_path) + "/") or not is_ours(fingerprints.root, path):
             message = "the build would overwrite this file, which it did not write"
             raise refuse("output-not-ours", Span(path), message, "Move it.")
 
 
-def _compared(outcome: Outcome, prints: Fingerprints, old: Json | None, record: Json, content: bytes) -> Outcome:
+def _compared(outcome: Outcome, fingerprints: Fingerprints, old: Json | None, record: Json, content: bytes) -> Outcome:
     record_path = f"{OUT}/{outcome.name}/{RECORD}"
     outputs = listed_files(record) | {record_path: sha256(content).hexdigest()}
-    if prints.of(record_path):
-        differing = [path for path, digest in outputs.items() if prints.of(path) != digest]
+    if fingerprints.of(record_path):
+        differing = [path for path, digest in outputs.items() if fingerprints.of(path) != digest]
     else:
         differing = [record_path]
     _require_ours(
-        prints, differing if old else [f"{OUT}/{path}" for path in record.get("gitops", ())], old, record_path
+        fingerprints, differing if old else [f"{OUT}/{path}" for path in record.get("gitops", ())], old, record_path
     )
     if not differing:
         return outcome._replace(state="unchanged", outputs=outputs)
@@ -70,7 +72,7 @@ def _compared(outcome: Outcome, prints: Fingerprints, old: Json | None, record: 
 
 
 def reconcile(
-    sources: Sources, prints: Fingerprints, project: Project, run: Run, relaunch: bool
+    sources: Sources, fingerprints: Fingerprints, project: Project, run: Run, relaunch: bool
 ) -> tuple[Outcome, Tree]:
     """The run's outcome, and all of its files if one must change."""
     sources.reads = {}
@@ -87,11 +89,11 @@ def reconcile(
         if relaunch or (old and RELAUNCHED in old and old["variants"] == record["variants"]):
             record |= {RELAUNCHED: True}
         record, gitops = _deployed(project, run, record)
-        if old and old != record and not relaunch and is_held(project, run, old, record, prints):
+        if old and old != record and not relaunch and is_held(project, run, old, record, fingerprints):
             redeployed, gitops = _deployed(project, run, old)
-            if _is_deployed_as_asked(project, run, old, prints):
+            if _is_deployed_as_asked(project, run, old, fingerprints):
                 path = f"{OUT}/{run.name}/{RECORD}"
-                outputs = listed_files(old) | {path: prints.of(path)}
+                outputs = listed_files(old) | {path: fingerprints.of(path)}
                 held = noting(*held_notice(project, run))
                 return held._replace(state="held", holdings=holdings_of(variants, old), outputs=outputs), {}
             if redeployed != record:
@@ -99,7 +101,9 @@ def reconcile(
                 files = {path: _read(sources.root, f"{OUT}/{run.name}/{path}") for path in old["files"]}
             record = redeployed
         content = record_bytes(record)
-        outcome = _compared(outcome._replace(holdings=holdings_of(variants, record)), prints, old, record, content)
+        outcome = _compared(
+            outcome._replace(holdings=holdings_of(variants, record)), fingerprints, old, record, content
+        )
     except Refusal as refusal:
         return noting(*refusal.diagnostics), {}
     return outcome, files | gitops | {RECORD: content} if outcome.differing else {}

@@ -8,7 +8,7 @@ from tao_compile.bundled import SHIPPED
 from tao_compile.diagnostics import Diagnostic, Refusal, Span, by_cause, error, has_errors
 from tao_compile.emit.gitops.health import argocd_files
 from tao_compile.emit.helm import chart_files
-from tao_compile.project.builder.cache import Cache, folders_in_out, gitops_in_out, listing_of_out
+from tao_compile.project.builder.cache import Cache, gitops_in_out, listing_of_out, names_in_out
 from tao_compile.project.builder.collisions import collisions
 from tao_compile.project.builder.gitops import deployed_paths, is_orphan
 from tao_compile.project.builder.parallel import cores, unordered_map
@@ -95,7 +95,7 @@ class Session:
         project_read = {self.project_file: self.sources.reads[self.project_file]}
 
         def compile_one(run: Run) -> Outcome:
-            outcome, files = reconcile(self.sources, self.cache.prints, project, run, run.name in relaunch)
+            outcome, files = reconcile(self.sources, self.cache.fingerprints, project, run, run.name in relaunch)
             if files and self.options.write:
                 self.tree.stage(run.name, files)
             if self.options.preview:
@@ -122,11 +122,11 @@ class Session:
     def _static(self, name: str, wanted: bool) -> Iterator[Outcome]:
         files = _STATIC[name]()
         digests: dict[str, str | None] = {f"{OUT}/{name}/{path}": digest for path, digest in digests_of(files).items()}
-        same = [path for path, digest in digests.items() if self.cache.prints.of(path) == digest]
+        same = [path for path, digest in digests.items() if self.cache.fingerprints.of(path) == digest]
         if not wanted:
             # With no record of its own, the folder is only known for ours while it is as we write it.
             is_ours = len(same) == len(files)
-            now = {path: None if is_ours else self.cache.prints.of(path) for path in digests}
+            now = {path: None if is_ours else self.cache.fingerprints.of(path) for path in digests}
             yield Outcome(name, "removed" if is_ours else "unchanged", outputs=now, differing=tuple(same))
         elif differing := tuple(path for path in digests if path not in same):
             if self.options.write:
@@ -137,19 +137,19 @@ class Session:
 
     def _leftovers(self, project: Project) -> Iterator[Outcome]:
         names = {GITOPS, *_STATIC, *(run.name for run in project.runs)}
-        for name in folders_in_out(self.cache.root):
+        for name in names_in_out(self.cache.root):
             path = f"{OUT}/{name}/{RECORD}"
             if name in names:
                 continue
             if record := read_record(self.cache.root, name):
                 yield Outcome(name, "removed", outputs={path: None}, differing=(path, *listed_files(record)))
             else:
-                yield Outcome(name, "unchanged", outputs={path: self.cache.prints.of(path)})
+                yield Outcome(name, "unchanged", outputs={path: self.cache.fingerprints.of(path)})
 
     def _orphans(self, project: Project) -> Iterator[Outcome]:
         """GitOps files whose run's record was deleted, or lost them in a merge. Each would still start its run."""
         unexpected = set(gitops_in_out(self.cache.root)) - deployed_paths(project)
-        digests = {f"{OUT}/{path}": self.cache.prints.of(f"{OUT}/{path}") for path in sorted(unexpected)}
+        digests = {f"{OUT}/{path}": self.cache.fingerprints.of(f"{OUT}/{path}") for path in sorted(unexpected)}
         orphans = tuple(path for path, digest in digests.items() if digest and is_orphan(self.cache.root, path))
         outputs = {path: None if path in orphans else digest for path, digest in digests.items()}
         yield Outcome(GITOPS, "removed" if orphans else "unchanged", outputs=outputs, differing=orphans)

@@ -17,10 +17,12 @@ def _asked_for(record: Json) -> object:
     }
 
 
-def is_held(project: Project, run: Run, old: Json, new: Json, prints: Fingerprints) -> bool:
+def is_held(project: Project, run: Run, old: Json, new: Json, fingerprints: Fingerprints) -> bool:
     """Whether the run's folder stays as it is. Refuses where it can neither stay nor be written without a restart."""
     folder = f"{OUT}/{run.name}"
-    edited = [f"{folder}/{path}" for path, digest in old["files"].items() if prints.of(f"{folder}/{path}") != digest]
+    edited = [
+        f"{folder}/{path}" for path, digest in old["files"].items() if fingerprints.of(f"{folder}/{path}") != digest
+    ]
     edited += [] if sealed(old) == old else [f"{folder}/{RECORD}"]
     if not edited and _asked_for(old) == _asked_for(new):
         return True

@@ -15,7 +15,7 @@ _PICTURES, _LONGEST = 8, 400
 
 def _code(text: str) -> str:
     """Within a code span nothing is markup, a mention or a link."""
-    text = wording.printable(text[:_LONGEST])
+    text = wording.escaped(text[:_LONGEST])
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`" if text else ""
 
@@ -77,7 +77,7 @@ def _lines(report: Json, most: int) -> Iterator[str]:
         yield from (*_table(heads, [*map(_run_row, runs[:most])]), *_more(runs, most, "runs"))
     yield from _changes(report, most)
     if commands := report["teardown"]:
-        shown = [wording.printable(command) for command in commands[:most] if len(command) < most * 200]
+        shown = [wording.escaped(command) for command in commands[:most] if len(command) < most * 200]
         yield from (wording.TEARDOWN, "", "```sh", *shown, "```", "", *_more(commands, len(shown), "commands"))
     yield from _pictures(report, min(most, _PICTURES))
 

@@ -14,7 +14,7 @@ TEARDOWN = "These are long-lived, and stay until they are deleted. Once nothing 
 _RUNS_NAMED, _LONGEST_VALUE = 10, 160
 
 
-def printable(text: str) -> str:
+def escaped(text: str) -> str:
     """On one line, and with nothing that a terminal would obey."""
     return text if text.isprintable() else "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 

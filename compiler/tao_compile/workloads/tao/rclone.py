@@ -19,7 +19,7 @@ def _concerns_s3(name: str) -> bool:
     return name.startswith(("AWS_", "RCLONE_")) or name in _OLD_NAMES or name.upper().endswith("_PROXY")
 
 
-def helper(infra: Config, name: str, beside: Json | None = None) -> Json:
+def rclone_container(infra: Config, name: str, beside: Json | None = None) -> Json:
     """A container that runs `<name>.sh`, and sees the same files as the first one of the pod `beside`."""
     mounts = [*beside["spec"]["containers"][0]["volumeMounts"], *users_mounts(infra)] if beside else []
     return present(

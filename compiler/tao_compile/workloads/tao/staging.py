@@ -13,7 +13,7 @@ from tao_compile.well_known import REQUIRED
 from tao_compile.workloads.common import with_files
 from tao_compile.workloads.scripts import script, supervised
 from tao_compile.workloads.tao.layout import Layout
-from tao_compile.workloads.tao.rclone import credentials, fetch_lines, helper, s3_script, with_run_folder
+from tao_compile.workloads.tao.rclone import credentials, fetch_lines, rclone_container, s3_script, with_run_folder
 
 ROLE = "stage"
 _GATE = "staged"
@@ -37,7 +37,7 @@ def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marke
     ]
     # An early GPU pod's anti-affinity holds this one back anyway. Unless it says so too, the scheduler misses that
     # pod's end, and only tries again after five minutes.
-    containers, affinity = [helper(infra, ROLE) | credentials(infra)], _apart_from(run_id, "training")
+    containers, affinity = [rclone_container(infra, ROLE) | credentials(infra)], _apart_from(run_id, "training")
     template = {"spec": {"restartPolicy": "Never", "containers": containers, "affinity": affinity}}
     group = PodGroup(ROLE, "head", 1, 0, with_run_folder(with_files(template, name), folder, "/tao-results"))
     return Unit("Job", ROLE, name, (group,), wave=-1, files={f"{ROLE}.sh": s3_script(lines)})
@@ -45,7 +45,7 @@ def _stage_job(infra: Config, layout: Layout, folder: Folder, run_id: str, marke
 
 def _held_back(infra: Config, unit: Unit, marker: str) -> Unit:
     """For Flux, Helm and kubectl, which ignore waves. A pod that was placed before the staging pod is replaced."""
-    over = patch(initContainers=[helper(infra, _GATE, unit.template)], affinity=_apart_from(unit.name, ROLE))
+    over = patch(initContainers=[rclone_container(infra, _GATE, unit.template)], affinity=_apart_from(unit.name, ROLE))
     rule = {"action": "Ignore", "onExitCodes": {"containerName": _GATE, "operator": "In", "values": [_NOT_YET]}}
     gate = script([f"require_staged {marker} {int(infra.get('deadlines.start', _START_SECONDS))} {_NOT_YET}"])
     return unit.patched(over)._replace(

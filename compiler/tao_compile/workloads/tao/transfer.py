@@ -9,7 +9,7 @@ from tao_compile.pods import mount, patch
 from tao_compile.source.config import Config
 from tao_compile.workloads.common import within
 from tao_compile.workloads.tao.layout import RANK0_AT_WORK, RESULTS, SCRATCH, Layout, mounted_paths
-from tao_compile.workloads.tao.rclone import credentials, fetch_lines, helper, s3_script, with_run_folder
+from tao_compile.workloads.tao.rclone import credentials, fetch_lines, rclone_container, s3_script, with_run_folder
 
 _START_SECONDS = 900  # the upload container starts after the workload's, so this is only for retries of a pull
 _GRACE_SECONDS = 600
@@ -64,9 +64,11 @@ def with_transfers(inputs: Inputs, unit: Unit, layout: Layout, excludes: tuple[s
     if lines := _before_lines(inputs, unit, layout):
         # The workload may be another user, and these folders are the pod's own.
         files["fetch.sh"] = s3_script(["umask 0", *lines])
-        unit = unit.patched(patch(initContainers=[helper(infra, "fetch", unit.template) | credentials(infra)]))
+        unit = unit.patched(
+            patch(initContainers=[rclone_container(infra, "fetch", unit.template) | credentials(infra)])
+        )
     if layout.upload_to:
         files["upload.sh"] = s3_script(_upload_lines(infra, layout, excludes))
-        uploader = helper(infra, "upload", unit.template) | credentials(infra)
+        uploader = rclone_container(infra, "upload", unit.template) | credentials(infra)
         unit = unit.patched(patch(containers=[uploader], terminationGracePeriodSeconds=_GRACE_SECONDS))
     return unit._replace(files=files)
