@@ -194,7 +194,7 @@ def test_only_an_old_driver_is_told_the_node_count(project, driver, nodes):
 def test_pods_without_gpus_can_run_where_placement_sends_them(project):
     def specs():
         head = pod_templates(project.render("grpo.yaml", "--profile", "gb200")[-1])[0]["spec"]
-        return head, project.render("--dev-pod", "--user", "ada", "--profile", "gb200")[-1]["spec"]
+        return head, project.render("--dev-pod", "--user", "researcher", "--profile", "gb200")[-1]["spec"]
 
     project.append("infra.yaml", "placement:\n  nodeSelector: {pool: gpu}\n")
     head, dev = specs()

@@ -14,7 +14,7 @@ stat -c %a ~/.ssh/id_ed25519; cat ~/.ssh/id_ed25519; touch note
 def test_the_dev_pod_has_the_workspace_the_secret_and_the_tools(site, tmp_path):
     for architecture in ("amd64", "arm64"):
         (tmp_path / architecture).write_text("#!/bin/sh\necho a kubectl\n")
-    site.secret("ada-secrets", HF_TOKEN="a-token", SSH_KEY_CONTENT="a key")
+    site.secret("researcher-secrets", HF_TOKEN="a-token", SSH_KEY_CONTENT="a key")
     template = with_rclone()
     (main,) = template["spec"]["containers"]
     template["spec"]["initContainers"] = [main | {"name": "tools"}]
@@ -26,9 +26,9 @@ def test_the_dev_pod_has_the_workspace_the_secret_and_the_tools(site, tmp_path):
         "podTemplate": template,
     }
     with serving(site.node, program("busybox"), "httpd", "-f", "-p", address, "-h", tmp_path):
-        site.compile("dev", {"tao": {"model": "net"}}, "--dev-pod", "--user", "ada", **infra).apply()
-        linked = ("exec", "ada-dev-pod", "-c", "dev", "--", "test", "-e", "/usr/local/bin/rclone")
+        site.compile("dev", {"tao": {"model": "net"}}, "--dev-pod", "--user", "researcher", **infra).apply()
+        linked = ("exec", "researcher-dev-pod", "-c", "dev", "--", "test", "-e", "/usr/local/bin/rclone")
         eventually(lambda: site.kubectl(*linked, check=False).returncode == 0, PATIENCE)
-    shown = site.kubectl("exec", "ada-dev-pod", "-c", "dev", "--", "sh", "-ec", CHECK).stdout
-    assert shown.splitlines() == [f"ada {WORKSPACE}/ada a-token", "a kubectl", "rclone", "600", "a key"]
-    assert (site.volume / "ada/note").exists()
+    shown = site.kubectl("exec", "researcher-dev-pod", "-c", "dev", "--", "sh", "-ec", CHECK).stdout
+    assert shown.splitlines() == [f"researcher {WORKSPACE}/researcher a-token", "a kubectl", "rclone", "600", "a key"]
+    assert (site.volume / "researcher/note").exists()

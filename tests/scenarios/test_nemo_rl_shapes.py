@@ -75,7 +75,7 @@ def test_a_long_lived_cluster_is_the_same_for_every_run_of_its_shape(project):
     assert json.dumps(long_lived(first)) == json.dumps(long_lived(second))
     assert first[-1]["spec"]["clusterSelector"] == {"ray.io/cluster": only(second, "RayCluster")["metadata"]["name"]}
     assert first[-1]["metadata"]["name"] != second[-1]["metadata"]["name"]
-    for change in ("cluster.num_nodes=2", "cluster.segment_size=2", "--user=ada"):
+    for change in ("cluster.num_nodes=2", "cluster.segment_size=2", "--user=researcher"):
         other = only(project.render("grpo.yaml", "--raycluster", change), "RayCluster")
         assert other["metadata"]["name"] != only(first, "RayCluster")["metadata"]["name"]
 
@@ -198,10 +198,10 @@ def test_what_depends_on_an_entrypoints_override_follows_it_in_the_pod(project, 
     OmegaConf.register_new_resolver("mul", lambda first, second: first * second, replace=True)
     project.append("grpo.yaml", "logger:\n  title: ${user:}-${policy.model_name}\n  kept: \\${user:}\n")
     with_entrypoint(project, f"python train.py --config {{config_path}} {written}")
-    mounted = files_of(project.render("grpo.yaml", "--user", "ada"))["recipe.yaml"]
+    mounted = files_of(project.render("grpo.yaml", "--user", "researcher"))["recipe.yaml"]
     recipe = as_nemo_rl_loads(mounted, ["grpo.num_prompts_per_step=32", "policy.model_name=late", "+seed=3"])
     assert (recipe["policy"]["train_global_batch_size"], recipe["policy"]["tokenizer"]["name"]) == (32 * 8, "late")
-    assert (recipe["logger"]["title"], recipe["logger"]["kept"]) == ("ada-late", "${user:}")
+    assert (recipe["logger"]["title"], recipe["logger"]["kept"]) == ("researcher-late", "${user:}")
     assert ("${policy.max_total_sequence_length}" in mounted) == (written == "$OVERRIDES")
 
 

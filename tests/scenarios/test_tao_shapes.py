@@ -369,7 +369,7 @@ def test_the_probe_has_two_whole_nodes_the_runs_image_and_a_short_deadline(proje
 
 
 def test_the_dev_pod_has_no_gpu_and_downloads_a_kubectl_release_that_exists(project):
-    pod = only(project.render("--dev-pod", "--user", "ada"), "Pod")
+    pod = only(project.render("--dev-pod", "--user", "researcher"), "Pod")
     assert "nvidia.com/gpu" not in json.dumps(pod["spec"]["containers"])
     assert re.search(r"/release/v1\.\d+\.\d+/bin/", pod["spec"]["initContainers"][0]["command"][-1])
 
@@ -392,4 +392,4 @@ def test_the_api_server_accepts_every_shape(project, cluster):
         (several, "--probe"),
     ]
     objects = [made for shape in shapes for made in Rendered(project, *shape).objects]
-    cluster.assert_accepts([*objects, *project.render("--dev-pod", "--user", "ada")])
+    cluster.assert_accepts([*objects, *project.render("--dev-pod", "--user", "researcher")])
