@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from tao_apply.errors import Failure, redacted
+from tao_apply.errors import Failure
+from tao_apply.redaction import redacted
 
 TIMED_OUT = 124  # as timeout(1)
 _REMINDER_SECONDS = 30

@@ -11,10 +11,12 @@ from collections.abc import Mapping, Sequence
 import click
 
 from tao_apply.console import say
-from tao_apply.errors import Failure, hide
+from tao_apply.errors import Failure
 from tao_apply.kube import Kube
 from tao_apply.needs import needs_of
-from tao_apply.resources import ID, OWNER, RUN, Resource, dig, pod_sets
+from tao_apply.pod_sets import pod_sets
+from tao_apply.redaction import hide
+from tao_apply.resources import ID, OWNER, RUN, Resource, dig
 from tao_apply.source import Source
 
 _OLD_NAMES = {

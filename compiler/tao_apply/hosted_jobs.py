@@ -10,11 +10,12 @@ import click
 from tao_apply import logs
 from tao_apply.clusters import declared, is_recipe, named
 from tao_apply.console import Wait, confirm, duration, say, table
-from tao_apply.errors import Failure, redacted
+from tao_apply.errors import Failure
 from tao_apply.identity import require_own
 from tao_apply.kube import Kube
 from tao_apply.log_choice import print_driver
 from tao_apply.ray.client import ENDED, Ray
+from tao_apply.redaction import redacted
 from tao_apply.removal import (
     close_record,
 )

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import click
 
 from tao_apply.console import warn
-from tao_apply.errors import Failure, Unreachable, masked
+from tao_apply.errors import Failure, Unreachable
 from tao_apply.kube import Kube, together
 from tao_apply.ray.client import ENDED, Ray
+from tao_apply.redaction import masked
 from tao_apply.resources import Resource, dig
 
 Sink = Callable[[str, str], None]  # takes a stream's label and one line

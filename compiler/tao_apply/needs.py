@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tao_apply.resources import Json, PodSet, dig
+from tao_apply.pod_sets import PodSet
+from tao_apply.resources import Json, dig
 
 
 class Need(NamedTuple):

@@ -7,7 +7,8 @@ from decimal import Decimal
 from functools import cache
 from math import ceil
 
-from tao_apply.resources import Json, PodSet, dig
+from tao_apply.pod_sets import PodSet
+from tao_apply.resources import Json, dig
 
 Amounts = Counter[str]  # in thousandths, so that sums are exact
 ONE = 1000

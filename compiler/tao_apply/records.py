@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
-from tao_apply.errors import Failure, redacted
+from tao_apply.errors import Failure
+from tao_apply.redaction import redacted
 from tao_apply.resources import RECORD, Json, Resource
 from tao_apply.state import TERMINAL, Status
 

@@ -8,6 +8,7 @@ from tao_apply.errors import Failure, Forbidden
 from tao_apply.kube import Kube, together
 from tao_apply.needs import needs_of
 from tao_apply.observe import pod_selector
+from tao_apply.pod_sets import pod_sets
 from tao_apply.ray.client import ENDED, Ray
 from tao_apply.records import Record
 from tao_apply.resources import (
@@ -22,7 +23,6 @@ from tao_apply.resources import (
     WORKLOAD_KINDS,
     Resource,
     gitops_tool,
-    pod_sets,
 )
 from tao_apply.state import Status, judge
 

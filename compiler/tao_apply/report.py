@@ -11,24 +11,15 @@ import click
 
 from tao_apply import logs
 from tao_apply.console import Wait, duration, say, table
-from tao_apply.errors import Failure, redacted
+from tao_apply.errors import Failure
 from tao_apply.identity import as_label
 from tao_apply.kube import Kube
 from tao_apply.observe import Sight, Target, sight_of, watch
+from tao_apply.pod_sets import pod_sets
 from tao_apply.quantities import gpus_in, total
 from tao_apply.ray.client import Ray
-from tao_apply.resources import (
-    ID,
-    OWNER,
-    RAY_CLUSTER,
-    RECORD,
-    ROLE,
-    RUN,
-    RUN_KINDS,
-    Json,
-    Resource,
-    pod_sets,
-)
+from tao_apply.redaction import redacted
+from tao_apply.resources import ID, OWNER, RAY_CLUSTER, RECORD, ROLE, RUN, RUN_KINDS, Json, Resource
 from tao_apply.state import judge
 
 _SIGNS = {

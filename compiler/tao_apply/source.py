@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from tao_apply.errors import Failure, hide
+from tao_apply.errors import Failure
 from tao_apply.kube import Kube
+from tao_apply.redaction import hide
 from tao_apply.resources import RECORD, WAVE, Resource, dig
 
 _FIX = "Give a folder or values file under out/, or the output of `tao-compile render`."

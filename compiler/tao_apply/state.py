@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tao_apply.pod_sets import pod_sets
 from tao_apply.reasons import INFRA, PROGRAM, Cause, Events, latest_warning, queue_of, why_failed, why_waiting
-from tao_apply.resources import Json, Resource, pod_sets, seconds_since
+from tao_apply.resources import Json, Resource, seconds_since
 
 TERMINAL = ("COMPLETE", "ERROR", "CANCELED")
 _STALL_SECONDS = 300

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from tao_apply.errors import Failure, redacted
+from tao_apply.errors import Failure
+from tao_apply.redaction import redacted
 
 VERBS = (
     "preflight",

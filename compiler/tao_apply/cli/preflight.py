@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from tao_apply.cli.common import json_option, launch_options, on_cluster, source_argument
-from tao_apply.errors import redacted
+from tao_apply.redaction import redacted
 
 
 @click.command("preflight", short_help="Check a compiled run against the live cluster.")

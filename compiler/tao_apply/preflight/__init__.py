@@ -6,10 +6,11 @@ from tao_apply.choices import Choices
 from tao_apply.console import say
 from tao_apply.errors import Failure, Forbidden
 from tao_apply.kube import Kube, api_path, together
+from tao_apply.pod_sets import pod_sets
 from tao_apply.preflight import access, capacity, dry_run, network, queues, quota, references
 from tao_apply.preflight.changes import Changes, compare
 from tao_apply.preflight.finding import Finding, Scene, error, warning
-from tao_apply.resources import Json, Resource, pod_sets
+from tao_apply.resources import Json, Resource
 from tao_apply.source import Source
 
 _INSTALL = {

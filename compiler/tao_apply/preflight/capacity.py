@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tao_apply.kube import EVERYWHERE
+from tao_apply.pod_sets import PodSet
 from tao_apply.preflight.finding import Finding, Scene, error, warning
 from tao_apply.preflight.packing import Demand, shortfalls
 from tao_apply.preflight.queues import flavor_tolerations, is_queued
 from tao_apply.preflight.selectors import attracts, repelling
 from tao_apply.quantities import Amounts, amounts, asked, gpus_in
-from tao_apply.resources import RAY_CLUSTER, RECORD, PodSet, Resource, dig
+from tao_apply.resources import RAY_CLUSTER, RECORD, Resource, dig
 
 _PASSING = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/")  # taints that tell a node's health
 _DRIVER_LABELS = ("nvidia.com/cuda.driver-version.major", "nvidia.com/cuda.driver.major")

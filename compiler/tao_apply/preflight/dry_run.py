@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from tao_apply.kube import APPLY, as_list, printed
+from tao_apply.pod_sets import PodSet
 from tao_apply.preflight.finding import Finding, Scene, error, warning
-from tao_apply.resources import PodSet, dig
+from tao_apply.resources import dig
 
 _FIX = "Correct that in the infra file and compile again."
 _CONFLICT = "Another tool applied that object. Change it there, or take it down with `tao-apply cluster down`."

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from tao_apply.choices import Choices
 from tao_apply.kube import Kube
-from tao_apply.resources import Json, PodSet, Resource
+from tao_apply.pod_sets import PodSet
+from tao_apply.resources import Json, Resource
 
 
 class Finding(NamedTuple):

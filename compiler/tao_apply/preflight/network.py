@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from tao_apply.errors import Forbidden
+from tao_apply.pod_sets import PodSet
 from tao_apply.preflight.finding import Finding, Scene, warning
 from tao_apply.preflight.selectors import selects
-from tao_apply.resources import Json, PodSet, Resource, dig
+from tao_apply.resources import Json, Resource, dig
 
 _DNS = 53
 _INJECT = "sidecar.istio.io/inject"

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tao_apply.pod_sets import PodSet
 from tao_apply.quantities import Amounts, asked, gpus_in, shown
-from tao_apply.resources import PodSet, Resource, dig
+from tao_apply.resources import Resource, dig
 
 _PODSET = "kueue.x-k8s.io/podset"
 

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tao_apply.errors import Forbidden
+from tao_apply.pod_sets import PodSet
 from tao_apply.preflight.finding import Finding, Scene, error, warning
 from tao_apply.preflight.selectors import selects
 from tao_apply.quantities import Amounts, amount, amounts, gpus_in, shown, total
-from tao_apply.resources import KAI_QUEUE, KUEUE_QUEUE, VOLCANO_QUEUE, Json, PodSet, Resource, dig
+from tao_apply.resources import KAI_QUEUE, KUEUE_QUEUE, VOLCANO_QUEUE, Json, Resource, dig
 
 _SMALLER = "Make the run smaller, or choose another `scheduler.queue`."
 _KUEUE_LEVELS = [f"kueue.x-k8s.io/podset-{kind}-topology" for kind in ("required", "preferred", "slice-required")]

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from tao_apply.errors import Forbidden
 from tao_apply.kube import together
 from tao_apply.needs import Need, needs_of
+from tao_apply.pod_sets import PodSet
 from tao_apply.preflight.finding import Finding, Scene, error, warning
 from tao_apply.quantities import asked, gpus_in
-from tao_apply.resources import PodSet, Resource, dig
+from tao_apply.resources import Resource, dig
 
 _CHANNELS = "compute-domain-default-channel.nvidia.com"
 

@@ -11,9 +11,10 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from tao_apply.console import Wait
-from tao_apply.errors import Failure, Forbidden, Unreachable, hide
+from tao_apply.errors import Failure, Forbidden, Unreachable
 from tao_apply.kube import Kube
 from tao_apply.ray.transport import PortForward, Relay, Request, head_of
+from tao_apply.redaction import hide
 from tao_apply.resources import Json, Resource, dig
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
