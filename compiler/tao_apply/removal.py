@@ -60,7 +60,7 @@ def with_belongings(kube: Kube, workloads: Sequence[Resource]) -> list[Resource]
     """Long-lived workloads with their daemons, Services, files, and the claims that no other uses."""
     if not workloads:
         return []
-    everything = kube.visible(("RayJob", "RayCluster", "Deployment", *_SUPPORT_KINDS[:-1]), LONG_LIVED)
+    everything = kube.visible(("RayJob", *LONG_LIVED_KINDS, *_SUPPORT_KINDS[:-1]), LONG_LIVED)
     clusters = {made.name for made in workloads if made.kind == "RayCluster"}
     chosen = {str(made): made for made in (*workloads, *(made for made in everything if made.host in clusters))}
     claims = _claim_names(workloads) - _claim_names([made for made in everything if str(made) not in chosen])
@@ -79,7 +79,7 @@ def side_workloads(kube: Kube, run_id: str, run: Resource | None) -> tuple[list[
     uses = run.note(RECORD).get("uses", ()) if run else ()
     if run and not uses:
         return [], []
-    found = kube.visible(("RayCluster", "Deployment", "RayJob"), LONG_LIVED)
+    found = kube.visible((*LONG_LIVED_KINDS, "RayJob"), LONG_LIVED)
     related = [made for made in found if str(made) in uses or made.labels.get(STARTED_FOR) == run_id]
     others = [other for other in kube.visible(RUN_KINDS, ID) if other.is_run and other.name != run_id]
     live = [other for other in others if not judge(other).ended]

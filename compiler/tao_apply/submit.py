@@ -19,7 +19,7 @@ from tao_apply.ray.client import ENDED, Ray
 from tao_apply.ray.jobs import start_hosted, start_interactive
 from tao_apply.records import Record
 from tao_apply.removal import close_record, remove, stop_ray_jobs, warn_of_gitops
-from tao_apply.resources import LONG_LIVED, STARTED_FOR, UPLOAD, Resource
+from tao_apply.resources import LONG_LIVED, LONG_LIVED_KINDS, STARTED_FOR, UPLOAD, Resource
 from tao_apply.source import Source
 from tao_apply.state import Status, judge
 
@@ -78,7 +78,7 @@ def _make_way(survey: preflight.Survey, changes: Changes, choices: Choices) -> N
 def _claimant(survey: preflight.Survey, made: Resource) -> str | None:
     """The run with which a side cluster goes. One that anybody has asked to stay has none."""
     run, old = survey.source.run, survey.live.get(str(made))
-    if made.kind not in ("RayCluster", "Deployment") or not run or run.host or (old and STARTED_FOR not in old.labels):
+    if made.kind not in LONG_LIVED_KINDS or not run or run.host or (old and STARTED_FOR not in old.labels):
         return None
     return run.name
 
@@ -111,7 +111,7 @@ def _apply(survey: preflight.Survey, changes: Changes, choices: Choices, wait: W
             say(f"{'applied' if made in new else 'reusing'} {made}")
         for made in wave:
             is_needed = choices.until_ready or any(other.host == made.name for other in survey.source.objects)
-            if made.kind in ("RayCluster", "Deployment", "Pod") and is_needed:
+            if made.kind in (*LONG_LIVED_KINDS, "Pod") and is_needed:
                 await_state(kube, made, "RUNNING", wait.bounded(_START_SECONDS))
             elif made.kind == "Job" and made is not run:
                 await_state(kube, made, "COMPLETE", wait)
