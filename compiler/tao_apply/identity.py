@@ -12,7 +12,8 @@ from tao_apply.resources import Resource, dig
 
 def project_file() -> Path | None:
     here = Path.cwd()
-    return next((path for folder in (here, *here.parents) if (path := folder / "tao.yaml").is_file()), None)
+    paths = (folder / name for folder in (here, *here.parents) for name in ("tao.yaml", "tao.yml"))
+    return next(filter(Path.is_file, paths), None)
 
 
 def project_user() -> str | None:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tao_compile.diagnostics import Diagnostic, Refusal, has_errors
-from tao_compile.model.inputs import accept, layer
+from tao_compile.diagnostics.hints import meant_name
+from tao_compile.model.inputs import Inputs, Layered, accept, layer
 from tao_compile.model.request import Request
 from tao_compile.model.salvage import Salvage
 from tao_compile.objects import build_objects
@@ -11,9 +12,11 @@ from tao_compile.objects.base import Objects
 from tao_compile.objects.validate import crd_faults
 from tao_compile.placement import place
 from tao_compile.plan import PENDING_DIGEST, Plan
-from tao_compile.rules import RECIPE_RULES, check
+from tao_compile.rules import RECIPE_RULES, SHAPE_RULES, check
 from tao_compile.source.files import Sources
 from tao_compile.workloads import lower
+
+_SHAPING = ("profile", "fit", "kuberay", "resources", "placement", "podTemplate")
 
 
 class Compiled(NamedTuple):
@@ -27,6 +30,16 @@ class Compiled(NamedTuple):
         return text.replace(PENDING_DIGEST, self.digest)
 
 
+def _is_recipe_as_meant(layered: Layered, salvage: Salvage, inputs: Inputs) -> bool:
+    """If it is not, what a rule found in it could be only an echo of the fault that is known."""
+    lost_entrypoint = "entrypoint" not in inputs.infra.get("launch", ()) and any(
+        path[0] == "launch" and path[1:2] not in (("env",), ("secretEnv",)) for path in salvage.dropped
+    )
+    return not lost_entrypoint and all(
+        one.rule == "override-key" and not meant_name(one.fix) for one in layered.problems
+    )
+
+
 def _plan(sources: Sources, request: Request, found: list[Diagnostic]) -> Plan | None:
     """The placed plan, if the inputs allow one. Adds to `found` what cannot be ignored."""
     salvage = Salvage()
@@ -34,12 +47,13 @@ def _plan(sources: Sources, request: Request, found: list[Diagnostic]) -> Plan |
         layered = layer(sources, request)
         found += layered.problems
         inputs = accept(sources, request, layered, salvage)
-        if layered.problems or any(path[0] == "launch" for path in salvage.dropped):
+        if not _is_recipe_as_meant(layered, salvage, inputs):
             return None
-        plan = lower(sources, inputs)
-        if not salvage.dropped:
-            return place(plan)
-        found += (one for one in check(plan, RECIPE_RULES) if one.rule not in request.ignore)
+        plan = place(lower(sources, inputs))
+        if not salvage.dropped and not layered.problems:
+            return plan
+        is_shape_as_meant = not any(path[0] in _SHAPING for path in salvage.dropped)
+        found += check(plan, (*RECIPE_RULES, *(SHAPE_RULES if is_shape_as_meant else ())))
     except Refusal as refusal:
         found += refusal.diagnostics
     finally:

@@ -98,3 +98,7 @@ def gpus_in(template: Json, resource: str) -> int:
     """The GPUs that a pod's containers are limited to."""
     limits = (dig(container, ("resources", "limits", resource), 0) for container in template["spec"]["containers"])
     return int(sum(map(amount, limits)))
+
+
+def within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")

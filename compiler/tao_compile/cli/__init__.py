@@ -48,4 +48,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # arguments and paths are UTF-8 whatever the locale says, as files are
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(1_000_000)  # the compiler makes few cycles, and collecting costs a tenth of a build
-    cli([os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]], "tao-compile")
+    try:
+        cli([os.fsencode(word).decode(errors="replace") for word in sys.argv[1:]], "tao-compile")
+    except OSError as problem:  # such as a full disk behind stdout
+        sys.exit(f"error: {problem}")

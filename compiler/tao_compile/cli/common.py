@@ -19,6 +19,7 @@ Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 _PROGRESS_FROM = 200  # runs; fewer are done before a bar could be read
 
 strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+ignore_option = click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Repeatable.")
 words_argument = click.argument("words", nargs=-1, metavar="[RECIPE [OVERRIDE]...]", type=click.Path(readable=False))
 user_option = click.option("--user", metavar="NAME", help="The value of ${user:}. Default: the project's.")
 overlay_option = click.option(
@@ -50,7 +51,7 @@ def run_options(function: Decorated) -> Decorated:
         click.option("--resume", metavar="ID", callback=_run_id, help="Carry on in an earlier run's folder."),
         click.option("--probe", is_flag=True, help="The two-node NCCL probe, on this run's image and profile."),
         click.option("--dev-pod", is_flag=True, help="The user's dev pod. Needs no recipe."),
-        click.option("--ignore", multiple=True, metavar="RULE", help="Switch a rule off. Repeatable."),
+        ignore_option,
         strict_option,
     )
     for option in reversed(options):

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from tao_compile.cli.common import overlay_option, run_arguments, show, user_option, words_argument
+from tao_compile.cli.common import ignore_option, overlay_option, run_arguments, show, user_option, words_argument
 from tao_compile.diagnostics import Refusal, by_cause
 
 
@@ -10,6 +10,7 @@ from tao_compile.diagnostics import Refusal, by_cause
 @words_argument
 @overlay_option
 @user_option
+@ignore_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of YAML.")
 def command(as_json: bool, **run: Any) -> None:
     """Print the resolved recipe. Needs no infra. What only the pod knows, such as ${oc.env:X}, stays as it is.

@@ -1,6 +1,7 @@
 """Diagnostics for people: the source line, a caret, the related places and the fix."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from unicodedata import combining, east_asian_width
 
 import click
@@ -9,6 +10,7 @@ from tao_compile.diagnostics import COMMAND_LINE, Diagnostic, Span, runs_named
 from tao_compile.diagnostics.credentials import masked
 
 _WIDTH = 140  # characters of a source line
+_WARNINGS_OF_A_RULE = 25
 
 
 def printable(text: str) -> str:
@@ -69,10 +71,21 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def _unrepetitive(diagnostics: Sequence[Diagnostic]) -> Iterator[Diagnostic]:
+    seen: Counter[str] = Counter()
+    for diagnostic in diagnostics:
+        seen[diagnostic.rule] += diagnostic.severity == "warning"
+        if diagnostic.severity == "error" or seen[diagnostic.rule] <= _WARNINGS_OF_A_RULE:
+            yield diagnostic
+
+
 def as_text(diagnostics: Sequence[Diagnostic]) -> str:
     """Styled text. `click.echo` strips the colour unless it writes to a terminal."""
     errors = sum(diagnostic.severity == "error" for diagnostic in diagnostics)
     total = f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"
     rules = {diagnostic.rule for diagnostic in diagnostics}
     hint = f"For more, run `tao-compile explain {rules.pop() if len(rules) == 1 else 'RULE'}`.\n" if rules else ""
-    return "\n\n".join([*(_one(masked(diagnostic)) for diagnostic in diagnostics), hint + total])
+    shown = [*_unrepetitive(diagnostics)]
+    if more := len(diagnostics) - len(shown):
+        hint += f"{more} more of these warnings are not shown; `check --report json` lists them all.\n"
+    return "\n\n".join([*(_one(masked(diagnostic)) for diagnostic in shown), hint + total])

@@ -156,6 +156,9 @@ def _from_block(sources: Sources, recipe: Config) -> Action:
 
 
 def action_of(sources: Sources, recipe: Config) -> Action:
+    if "tao" in recipe.data and recipe.data.keys() & {"compute_shape", "spec_bundle"}:
+        fix = "Set the bundle's own keys, such as `compute_shape.nodes` and `compute_shape.gpus`."
+        raise refuse("invalid-value", recipe.span("tao"), "a spec-bundle takes no `tao` block", fix)
     if "tao" in recipe.data:
         recipe = recipe.with_data(recipe.data | {"tao": without_nulls(recipe.get("tao", {}))})
     schema("tao").require(recipe)

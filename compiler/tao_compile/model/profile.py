@@ -8,7 +8,7 @@ from tao_compile.diagnostics.hints import choose
 from tao_compile.model.schema import KUBERNETES_MINORS, kubernetes_faults, locator, schema
 from tao_compile.source.config import Config
 from tao_compile.source.files import Sources
-from tao_compile.values import Json, put, without_nulls
+from tao_compile.values import Json, put
 
 Version = tuple[int, ...]
 CURRENT: dict[str, Version] = {
@@ -63,7 +63,7 @@ def load_profile(sources: Sources, project: str | None, name: str, at: Span) -> 
             "unknown-name", at, f"there is no profile `{name}`", choose(name, sources.names("profiles", project or ""))
         )
     config = sources.load(path, at, "profiles")
-    config = config.with_data(without_nulls(config.data))
+    config = config.with_data(schema("profile").without_nulls(config.data))
     schema("profile").require(config)
     profile = Profile(name, config)
     if profile.version("kubernetes")[0] != 1 or profile.kubernetes_minor not in KUBERNETES_MINORS:

@@ -10,7 +10,8 @@ from jsonschema.validators import extend
 
 from tao_compile.diagnostics import Diagnostic, Span, error
 from tao_compile.diagnostics.hints import choose, meant_name, misspelling_of
-from tao_compile.values import MISSING, Deferred, Json, KeyPath, dig, dotted
+from tao_compile.model.schema import inner_schema, resolved_schema
+from tao_compile.values import MISSING, Deferred, Json, KeyPath, dotted
 
 _TYPES = {
     "string": "text",
@@ -96,29 +97,20 @@ def explain(schema: Json, data: Any, locate: Callable[[KeyPath, bool], Span], pr
     return [one for one in found.values() if one.rule != "missing-key" or one.message.split("`")[-2] not in meant]
 
 
-def _resolved(root: Json, schema: Any) -> Json:
-    if type(schema) is not dict:
-        return {}
-    return _resolved(root, dig(root, tuple(schema["$ref"].split("/")[1:]))) if "$ref" in schema else schema
-
-
-def _inner(root: Json, schema: Json, part: object) -> Json:
-    own = schema.get("properties", {}).get(part) or schema.get("additionalProperties")
-    return _resolved(root, schema.get("items") if type(part) is int else own)
-
-
 def _homes(root: Json, path: KeyPath, key: str) -> list[KeyPath]:
     """The nearest sections that have this key: below the one at `path`, or else above it or beside it."""
-    above = [(path[:0], _resolved(root, root))]
+    above = [(path[:0], resolved_schema(root, root))]
     for part in path:
-        above.append(((*above[-1][0], part), _inner(root, above[-1][1], part)))
+        above.append(((*above[-1][0], part), inner_schema(root, above[-1][1], part)))
     for start in [above[-1], *[one for one in above[:-1] if "items" not in one[1]][-1:]]:
         level = [start]
         for _ in range(_LEVELS + 1 if start is above[-1] else _LEVELS):
             if homes := [at for at, schema in level if key in schema.get("properties", ())]:
                 return homes
-            level = [((*at, name), _inner(root, one, name)) for at, one in level for name in one.get("properties", ())]
-            level = [((*at, 0), _inner(root, one, 0)) if "items" in one else (at, one) for at, one in level]
+            level = [
+                ((*at, name), inner_schema(root, one, name)) for at, one in level for name in one.get("properties", ())
+            ]
+            level = [((*at, 0), inner_schema(root, one, 0)) if "items" in one else (at, one) for at, one in level]
     return []
 
 
@@ -142,7 +134,7 @@ def _diagnose(
     wanted: Any = rejection.validator_value
     keyword = str(rejection.validator)
     if keyword == "textKey":
-        names = _resolved(root, schema.get("propertyNames"))
+        names = resolved_schema(root, schema.get("propertyNames"))
         if _Validator(names).is_valid(str(path[-1])):  # else quotes would not help
             yield error("invalid-value", locate(path, True), "this key must be text", "Put it in quotes.")
     elif keyword == "additionalProperties":

@@ -10,7 +10,7 @@ import jsonschema_rs
 from tao_compile.bundled import bundled
 from tao_compile.diagnostics import Diagnostic, Refusal, Span
 from tao_compile.source.config import Config
-from tao_compile.values import Json, KeyPath
+from tao_compile.values import Json, KeyPath, dig
 
 Locate = Callable[[KeyPath, bool], Span]  # a path, and whether its key is meant rather than its value
 KUBERNETES_MINORS = range(28, 38)
@@ -21,6 +21,17 @@ def _read(name: str) -> Json:
     with open(bundled(f"schemas/{name}.json"), "rb") as file:
         document: Json = json.load(file)
     return document
+
+
+def resolved_schema(root: Json, schema: Any) -> Json:
+    if type(schema) is not dict:
+        return {}
+    return resolved_schema(root, dig(root, tuple(schema["$ref"].split("/")[1:]))) if "$ref" in schema else schema
+
+
+def inner_schema(root: Json, schema: Json, part: object) -> Json:
+    own = schema.get("properties", {}).get(part) or schema.get("additionalProperties")
+    return resolved_schema(root, schema.get("items") if type(part) is int else own)
 
 
 class Schema:
@@ -40,6 +51,21 @@ class Schema:
         from tao_compile.model.rejections import explain
 
         return explain(self.document, data, locate, ())
+
+    def without_nulls(self, data: Any, section: Json | None = None) -> Any:
+        """Null is the same as unset. It stays under a key that is not known, so that the misspelling is reported."""
+        root = self.document
+        section = root if section is None else section
+        if type(data) is list:
+            return [self.without_nulls(item, inner_schema(root, section, 0)) for item in data]
+        if type(data) is not dict:
+            return data
+        is_closed = section.get("additionalProperties") is False and "patternProperties" not in section
+        return {
+            key: self.without_nulls(value, inner_schema(root, section, key)) if type(value) in (dict, list) else value
+            for key, value in data.items()
+            if value is not None or (is_closed and key not in section.get("properties", ()))
+        }
 
     def require(self, config: Config) -> None:
         if faults := self.faults(config.data, locator(config)):

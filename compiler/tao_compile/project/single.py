@@ -5,12 +5,13 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_cause, refuse
+from tao_compile.diagnostics import Diagnostic, Refusal, Span, argument, by_cause, error, refuse
 from tao_compile.model.inputs import layer, user_name, workload_of
 from tao_compile.model.request import Kind, Named, Request
 from tao_compile.pipeline import Compiled, compile_run
 from tao_compile.project.layout import BASE, find_project
 from tao_compile.rules import require_rules
+from tao_compile.rules.kubernetes.credentials import credentials_in
 from tao_compile.source.dump import to_yaml
 from tao_compile.source.files import Sources
 from tao_compile.source.interpolate import resolve_recipe
@@ -18,6 +19,9 @@ from tao_compile.source.overrides import Override, parse_override
 
 if TYPE_CHECKING:
     from tao_compile.project.definition import Run
+
+
+_CREDENTIAL = "inline-credential"
 
 
 class Arguments(NamedTuple):
@@ -125,6 +129,8 @@ def resolved_text(arguments: Arguments, as_json: bool) -> str:
         raise Refusal(*problems)
     is_tao = workload_of(recipe) == "tao"
     data = recipe.data if is_tao else resolve_recipe(recipe, request.user).data
+    if _CREDENTIAL not in request.ignore and (leaks := [*credentials_in(recipe, data)]):
+        raise Refusal(*(error(_CREDENTIAL, leak.places[0], leak.message, leak.fix) for leak in leaks))
     return (
         json.dumps(data, indent=2, ensure_ascii=False, default=repr) + "\n"
         if as_json

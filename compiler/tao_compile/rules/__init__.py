@@ -11,7 +11,9 @@ from tao_compile.rules.finding import Rule
 from tao_compile.rules.project import PROJECT_RULES
 from tao_compile.rules.stages import STAGE_RULES
 
-RECIPE_RULES = recipe.RULES
+# These hold even when part of the infra file had to be left out.
+RECIPE_RULES = (*recipe.RULES, *kubernetes.credentials.RULES)
+SHAPE_RULES = (kubernetes.shape.gpus_exceed_node, kubernetes.shape.recipe_exceeds_pods)
 RULES: tuple[Rule, ...] = (*recipe.RULES, *recipe.POD_RULES, *kubernetes.RULES, *no_effect.RULES)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from tao_compile.diagnostics import Span
 from tao_compile.plan import Plan, PodGroup, Unit
+from tao_compile.pods import within
 from tao_compile.source.config import Config, spelled
 from tao_compile.values import ABSENT, Key, KeyPath, dig, key_path, leaves
 
@@ -139,10 +140,6 @@ def metadata_span(plan: Plan, unit: Unit, field: str, name: str, *, of_key: bool
             key = next(key for key in plan.infra.get(section) if str(key) == name)
             return plan.infra.span((*section, key), of_key=of_key)
     return None
-
-
-def within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
 def mount_of(group: PodGroup, path: str) -> tuple[dict[str, Any], dict[str, Any]] | None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from tao_compile import limits
+from tao_compile.diagnostics import Span
 from tao_compile.diagnostics.hints import choose
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -34,8 +35,10 @@ class InPod(Exception):
 
 
 class Unresolvable(Exception):
-    def __init__(self, message: str, fix: str, *, needle: str = "", rule: str = "interpolation") -> None:
-        self.message, self.fix, self.needle, self.rule = message, fix, needle, rule
+    def __init__(
+        self, message: str, fix: str, *, needle: str = "", rule: str = "interpolation", at: Span | None = None
+    ) -> None:
+        self.message, self.fix, self.needle, self.rule, self.at = message, fix, needle, rule, at
 
 
 def evaluate(text: str, lookup: Callable[[str], Any], user: str | None) -> Any:

@@ -100,7 +100,7 @@ class Resolver:
         return value
 
     def _report(self, problem: Unresolvable, text: str, path: KeyPath) -> None:
-        at = self.config.span(path)
+        at = problem.at or self.config.span(path)
         if problem.needle and problem.needle in text:
             at = self.config.span_within(path, text.partition(problem.needle)[0].count("\n"), problem.needle)
         self.problems.append(error(problem.rule, at, problem.message, problem.fix))
@@ -125,6 +125,10 @@ class Resolver:
         for part in wanted:
             if type(node) is Deferred:
                 break
+            if node is None:
+                message = f"`{dotted(path)}` is null, but other values refer to keys within it"
+                fix = "Remove this key, which replaces the whole section; or check the indentation below it."
+                raise Unresolvable(message, fix, at=self.config.span(path))
             if (found := slot(node, part)) is ABSENT:
                 raise self._absent(key, node, part)
             node, path = node[found], (*path, found)
@@ -152,6 +156,8 @@ class Resolver:
     def _absent(key: str, container: Any, part: Any) -> Unresolvable:
         escape = f"If it is meant for the shell, escape it: `\\${{{key}}}`."
         close = None if key.isupper() else nearest(part, container if type(container) is dict else ())
+        if key.startswith("_") and not key.isupper():
+            escape = f"An infra file's top-level `_` keys hold anchors only, and cannot be referred to. {escape}"
         return Unresolvable(
             f"`${{{key}}}` names no key",
             f"Did you mean `{close}`? {escape}" if close else f"Define `{key}`. {escape}",

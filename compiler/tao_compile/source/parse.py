@@ -108,7 +108,11 @@ class _Builder:
             value = self.scalar(event, mark)
         else:
             mark = (start.line, start.column, 0)
-            value = self.mapping(depth + 1) if kind is events.MappingStartEvent else self.sequence(depth + 1)
+            value = (
+                self.mapping(depth + 1, event.flow_style)
+                if kind is events.MappingStartEvent
+                else self.sequence(depth + 1)
+            )
         if event.anchor:
             self.anchors[event.anchor] = (value, mark, self.values - values_before, self.deepest - depth)
         if deepest_before > self.deepest:
@@ -152,7 +156,14 @@ class _Builder:
         self.document.marks[id(items)] = marks
         return items
 
-    def mapping(self, depth: int) -> dict[Any, Any]:
+    def require_colon(self, key_mark: Mark) -> None:
+        """YAML reads each of `{a:1, b=2, c: x,y}` as having a key with no value, which would then count as unset."""
+        at = self.document.span_at(key_mark)
+        if not at.text[at.column - 1 + at.length :].lstrip().startswith(":") and key_mark[2]:
+            fix = "Write `key: value`, with a space after the colon. Quote a value that holds a comma."
+            raise refuse("yaml-syntax", at, "YAML reads this as a key with no value", fix)
+
+    def mapping(self, depth: int, in_braces: bool) -> dict[Any, Any]:
         data: dict[Any, Any] = {}
         marks: dict[Any, tuple[Mark, Mark]] = {}
         merged: list[dict[Any, Any]] = []
@@ -170,6 +181,8 @@ class _Builder:
                 raise self.fail("yaml-syntax", key_mark, "a key must be a word or a number", fix)
             if type(key) is str and key.strip(_ODD_SPACES) != key and not getattr(event, "style", None):
                 raise self.fail("yaml-syntax", key_mark, *_ODD_SPACE)  # as text pasted from a web page has
+            if value is None and in_braces:
+                self.require_colon(key_mark)
             if key in data:
                 first = self.document.span_at(marks[key][0]).saying("first written here")
                 raise self.fail("duplicate-key", key_mark, f"duplicate key `{key}`", "Merge the two into one.", first)

@@ -31,10 +31,6 @@ def folder_id(inputs: Inputs, run_id: str) -> str:
     return inputs.request.resume.value if inputs.request.resume else run_id
 
 
-def within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
 def filled(text: str, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), text) if "{" in text else text
 

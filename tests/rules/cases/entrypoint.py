@@ -85,6 +85,17 @@ CASES = [
         says="`FIRST` from `env`",
     ),
     Case("head-variable-wins", {"+infra.yaml": GROUPS}, ("ib0", "eth0"), severity="warning", says="NCCL_SOCKET_IFNAME"),
+    Case("dotted-key", {"+grpo.yaml": "grpo.max_num_steps: 5  # <-\n"}, ("grpo.max_num_steps", "steps")),
+    Case("several-algorithms", {"+grpo.yaml": "sft: {max_num_steps: 5}  # <-\n"}, ("{max_num_steps: 5}", "null")),
+    Case("misplaced-key", {"+grpo.yaml": "fit: true  # <-\n"}, ("fit: true", ""), severity="warning"),
+    Case("misplaced-key", {"+dino.yaml": "default: spec.yaml  # <-\n"}, ("default: spec.yaml", ""), "dino.yaml"),
+    Case(
+        "number-replaced",
+        {"overlays/short.yaml": "recipe: {grpo: {max_num_steps: 5k}}  # <-\n"},
+        ("5k", "5000"),
+        arguments=("--overlay", "short", *WITH_INFRA),
+        severity="warning",
+    ),
     Case(
         "restart-without-checkpoints",
         {"+infra.yaml": "restarts: 2  # <-\n", "+grpo.yaml": "checkpointing: {enabled: false}\n"},

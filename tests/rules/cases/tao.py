@@ -61,7 +61,7 @@ CASES = [
     added(
         "resume-checkpoint-suffix", "  resume_training_checkpoint_path: /mnt/work/last  # <-\n", ("last", "last.pth")
     ),
-    added("dotted-spec-key", "train.seed: 3  # <-\n", ("train.seed", "  seed"), says="`train: {seed: ...}`"),
+    added("dotted-key", "train.seed: 3  # <-\n", ("train.seed", "  seed"), says="`train: {seed: ...}`"),
     whole("invalid-value", BUNDLE + "spec:\n  train:\n    optim.lr: 1  # <-\n", ("optim.lr: 1", "optim: {lr: 1}")),
     added(
         "dino-selection",

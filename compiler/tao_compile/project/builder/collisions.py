@@ -53,6 +53,8 @@ def _collision(held: Holding, first: Holding, runs: tuple[str, str]) -> Diagnost
             "shared-folder", "warning", message, "Make sure that one has ended, and retire it.", at, (), runs
         )
     fix = "Leave the path relative, and add a `workspace`: each run then gets a folder of its own."
+    if held.resumed:
+        fix = "Only one run can resume an earlier one. Take `resume` off the others, and off a `matrix`."
     return Diagnostic("shared-folder", "error", f"several runs write to {held.identity}", fix, held.at, related, runs)
 
 

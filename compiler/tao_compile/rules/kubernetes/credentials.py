@@ -74,7 +74,7 @@ def _leaks(plan: Plan) -> list[tuple[Config, Leak]]:
     return found
 
 
-def _fix(plan: Plan, config: Config, leak: Leak) -> str:
+def _fix(in_recipe: bool, leak: Leak) -> str:
     name = leak.name.rpartition(".")[2]
     variable = name.upper().replace("-", "_") if name.replace("-", "_").isidentifier() else "NAME"
     stored = f"Keep it in a Secret, and add `{variable}: {{name: SECRET}}` to `launch.secretEnv`"
@@ -82,7 +82,7 @@ def _fix(plan: Plan, config: Config, leak: Leak) -> str:
         return f"{stored}. Then remove it here, and revoke it if it was ever committed."
     if {"entrypoint", "pre_commands", "post_commands", "command"} & {*leak.path[-2:]} and leak.row is not None:
         use = f'write `"${variable}"` here'
-    elif config is plan.inputs.recipe and not {"args", "execution"} & {*leak.path}:
+    elif in_recipe and not {"args", "execution"} & {*leak.path}:
         use = f"write `${{oc.env:{variable}}}` here"
     else:
         use = "have the program read that variable"
@@ -93,12 +93,25 @@ def inline_credential(plan: Plan) -> Findings:
     """A credential in a recipe, an infra file, a script or an argument ends up in Git, in the output and in logs.
 
     It is recognised by its name (`HF_TOKEN`, `api_key`, `--password`), by a known form (`hf_...`, `nvapi-...`), or as
-    the password in a URL. Public placeholders (`tlt_encode`, `nvidia_tao`, `dummy`, `dummy_key`) and references to
-    variables are not credentials, and nor are keys such as `pad_token` or `output_key`.
+    a URL's password or signature; as a variable's fallback too. Public placeholders (`tlt_encode`, `nvidia_tao`,
+    `dummy`, `dummy_key`) and references to variables are not credentials, and nor are keys such as `pad_token` or
+    `output_key`.
 
     Keep it in a Secret, and name that in `launch.secretEnv`. A recipe reads the variable with `${oc.env:NAME}`.
     """
-    leaks = _leaks(plan)
+    yield from _findings(_leaks(plan), plan.inputs.recipe)
+    for index, _ in enumerate(plan.action.execution.get("supporting_files", ()) if plan.action else ()):
+        yield from _in_supporting_file(plan, index)
+
+
+def credentials_in(recipe: Config, resolved: Json) -> Findings:
+    """The same for a recipe alone."""
+    leaks: list[Leak] = []
+    _scan(recipe.data, (), resolved, leaks)
+    return _findings([(recipe, leak) for leak in leaks], recipe)
+
+
+def _findings(leaks: list[tuple[Config, Leak]], recipe: Config) -> Findings:
     seen = set()
     for config, leak in leaks:
         span = _span(config, leak)
@@ -109,9 +122,7 @@ def inline_credential(plan: Plan) -> Findings:
         if leak.value not in span.text:  # escaped, folded or interpolated: the line cannot be masked
             at = at._replace(text="")
         what = f"`{leak.name}` is a credential" if leak.name else "this is a credential"
-        yield Finding(f"{what}, written in plain text", _fix(plan, config, leak), (at,))
-    for index, _ in enumerate(plan.action.execution.get("supporting_files", ()) if plan.action else ()):
-        yield from _in_supporting_file(plan, index)
+        yield Finding(f"{what}, written in plain text", _fix(config is recipe, leak), (at,))
 
 
 def _in_supporting_file(plan: Plan, index: int) -> Findings:

@@ -51,7 +51,10 @@ _CARRIED = (
     r"://[^\s/:@]{0,200}:([^\s/@]{1,500})@"
     r"|(?i:authorization: *(?:bearer|basic|token) +|x-api-key: *)([\w.~+/=-]+)"
     r"|\bwandb login +(?:--\w+ +)*(\w{20,})"
+    r"|://\S{1,2000}?[?&](?:sig|X-Amz-Signature)=([\w%+/=-]{20,})|://hooks\.slack\.com/services/\w+/\w+/(\w{20,})"
 )
+_CARRIERS = ("authorization:", "x-api-key:", "wandb login", "sig=", "signature=", "hooks.slack.com")
+_FALLBACK = r"""\$\{(?:oc\.env:(\w+), *|(\w+):?[-=])["']?([^\s"'}]+)"""
 _HINTS = ("key", "token", "secret", "pass", "pwd")
 
 
@@ -114,9 +117,13 @@ def _scan(text: str) -> Iterator[tuple[str, str]]:
             is_given = not is_code and (name.startswith("--") or not is_spaced)
             if is_given and names_credential(name) and is_literal(name, value):
                 yield name.lstrip("-"), value
+    for in_recipe, in_shell, value in re.findall(_FALLBACK, text) if "${" in text else ():
+        name = in_recipe or in_shell
+        if re.match(_TOKENS, value) or (names_credential(name) and is_literal(name, value)):
+            yield name, value
     if any(prefix in text for prefix in _PREFIXES):
         yield from (("", token) for token in re.findall(_TOKENS, text))
-    if ("://" in text and "@" in text) or "authorization:" in lower or "x-api-key:" in lower or "wandb login" in text:
+    if ("://" in text and "@" in text) or any(word in lower for word in _CARRIERS):
         for groups in re.findall(_CARRIED, text):
             if is_literal("", value := "".join(groups)):
                 yield "", value

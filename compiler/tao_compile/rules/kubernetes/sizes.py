@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from tao_compile.diagnostics import Span
+from tao_compile.model.nodes import SEGMENT
 from tao_compile.plan import Plan
 from tao_compile.rules.finding import Finding, Findings
 from tao_compile.values import Json, KeyPath, dig, leaves
 
 SMALLEST_LIMIT = 128 * 1024  # of one argument or variable, in Linux, with its terminator
 _CLIENT_SIDE, _CONFIG_MAP, _ETCD = 256 * 1024, 1024 * 1024, 1500 * 1024
+_MANY_GROUPS, _SEGMENT = 20, "kuberay.training.segmentSize"
 _MOVE = "Keep long text and data in a file on a volume, and name its path."
 
 
@@ -33,6 +35,16 @@ def _largest(plan: Plan) -> Span:
     return config.span(path, of_key=True).saying("the largest setting")
 
 
+def _cause(plan: Plan, made: Json) -> tuple[str, Span]:
+    """The fix, and where to make it."""
+    groups = dig(made, "spec.rayClusterSpec.workerGroupSpecs") or dig(made, "spec.workerGroupSpecs", ())
+    if len(groups) < _MANY_GROUPS:
+        return _MOVE, _largest(plan)
+    config, key = (plan.infra, _SEGMENT) if plan.infra.get(_SEGMENT) else (plan.recipe, SEGMENT)
+    fix = f"Use larger segments: each of these {len(groups)} repeats the pod template."
+    return fix, config.span(key)
+
+
 def _excess(made: Json) -> str | None:
     if made["kind"] == "ConfigMap":
         size = sum(len(text.encode(errors="replace")) for text in made.get("data", {}).values())
@@ -46,9 +58,11 @@ def _excess(made: Json) -> str | None:
 
 def object_too_large(plan: Plan, objects: Iterable[Json] = ()) -> Findings:
     """A ConfigMap holds 1 MiB, and etcd refuses any object past 1.5 MiB, although a dry run passes it."""
-    for message in filter(None, map(_excess, objects)):
-        yield Finding(message, _MOVE, (_largest(plan),))
-        return
+    for made in objects:
+        if message := _excess(made):
+            fix, at = _cause(plan, made)
+            yield Finding(message, fix, (at,))
+            return
 
 
 def needs_server_side_apply(plan: Plan, objects: Iterable[Json] = ()) -> Findings:
@@ -60,8 +74,9 @@ def needs_server_side_apply(plan: Plan, objects: Iterable[Json] = ()) -> Finding
     for made in objects:
         if (size := _size(made)) > _CLIENT_SIDE - 1024 and not _excess(made):
             message = f"the {made['kind']} takes {size >> 10} KiB, and a client-side apply fails past 256"
-            fix = f"Apply with `--server-side`, or Argo CD's `ServerSideApply=true`. Or: {_MOVE.lower()}"
-            yield Finding(message, fix, (_largest(plan),), "warning")
+            smaller, at = _cause(plan, made)
+            fix = f"Apply with `--server-side`, or Argo CD's `ServerSideApply=true`. Or: {smaller.lower()}"
+            yield Finding(message, fix, (at,), "warning")
 
 
 def argument_too_long(plan: Plan, objects: Iterable[Json] = ()) -> Findings:

@@ -1,5 +1,7 @@
 """Volumes: whether what a run writes outlives it, and whether all its pods see the same files."""
 
+import re
+
 from tao_compile.model.storage import Volume, storage_of
 from tao_compile.plan import Plan, PodGroup
 from tao_compile.rules.finding import Finding, Findings
@@ -55,7 +57,14 @@ def results_not_kept(plan: Plan) -> Findings:
             fix = f"{_ADD_WORKSPACE}, and leave this path relative."
             if folder := storage_of(plan.infra).results_folder(""):
                 fix = f"Leave this path relative, or put it under `{folder.volume.mount_path}`, writable in every pod."
+            if re.match(r".*/\w+:/", output.path) and plan.entrypoint:
+                reason += "; NeMo-RL reads a URI as a local path"
             yield Finding(f"{output.what} go to `{output.path}`, {reason}", fix, (output.at,))
+    is_unknown = plan.entrypoint and not plan.outputs and plan.recipe.get("checkpointing.enabled") is True
+    volumes = (volume for group in _trainers(plan) for volume in group.template["spec"].get("volumes", ()))
+    if is_unknown and plan.main.kind != "RayCluster" and not any(map(_is_persistent, volumes)):
+        at = plan.recipe.span("checkpointing.checkpoint_dir")
+        yield Finding("the pods have no lasting volume for the checkpoints", f"{_ADD_WORKSPACE}.", (at,))
 
 
 def results_on_host_path(plan: Plan) -> Findings:

@@ -63,6 +63,22 @@ def misspelt_key(plan: Plan) -> Findings:
                 )
 
 
+def number_replaced(plan: Plan) -> Findings:
+    """An argument, `set`, `matrix` or an overlay puts text where the recipe has a number, as `1,000` or `5k` would.
+
+    The run fails when it first computes with it. A few keys do take both, so this is a warning.
+    """
+    recipe = plan.inputs.recipe
+    for path in dict.fromkeys(path for layer in recipe.layers if layer.edit for path, _ in leaves(layer.data)):
+        if type(value := recipe.get(path)) is str and "${" not in value and value != MISSING:
+            for at, old in recipe.history(path)[-2:-1]:
+                if type(old) in (int, float):
+                    places = (recipe.span(path), at.saying("a number"))
+                    yield Finding(
+                        f"`{dotted(path)}` was a number, and is now text", "Write a number.", places, "warning"
+                    )
+
+
 def _unset(section: Json, path: KeyPath) -> Iterator[KeyPath]:
     if section.get("enabled") is not False:
         for key, value in section.items():

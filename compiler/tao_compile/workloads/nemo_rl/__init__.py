@@ -40,7 +40,7 @@ def _cluster(inputs: Inputs, recipe: Config, role: str, run: str) -> Unit:
 def _checkpoints(inputs: Inputs, recipe: Config, entrypoint: Entrypoint) -> tuple[Output, ...]:
     """Where checkpoints go, unless they are off or only the shell knows."""
     path = recipe.get(CHECKPOINTS)
-    if recipe.get("checkpointing.enabled") is not True or type(path) is not str or "://" in path:
+    if recipe.get("checkpointing.enabled") is not True or type(path) is not str:
         return ()
     head = inputs.infra.get("kuberay.training.spec.headGroupSpec.template.spec.containers.0.workingDir")
     uploaded = training_upload(inputs.infra, inputs.request.raycluster) is not None

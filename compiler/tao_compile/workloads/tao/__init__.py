@@ -7,9 +7,10 @@ from tao_compile.model.action import Action, action_of
 from tao_compile.model.inputs import Inputs
 from tao_compile.names import request_id, with_digest
 from tao_compile.plan import Output, Plan
+from tao_compile.pods import within
 from tao_compile.source.files import Sources
 from tao_compile.values import Json, present
-from tao_compile.workloads.common import folder_id, health_checks, run_name, within
+from tao_compile.workloads.common import folder_id, health_checks, run_name
 from tao_compile.workloads.deployments import deployment_units
 from tao_compile.workloads.ranks import Ranks
 from tao_compile.workloads.tao.fit import fitted

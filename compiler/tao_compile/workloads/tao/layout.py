@@ -11,10 +11,10 @@ from tao_compile.model.inputs import Inputs
 from tao_compile.model.storage import Folder, storage_of
 from tao_compile.model.texts import texts
 from tao_compile.names import short_hash, slug
-from tao_compile.pods import TAO
+from tao_compile.pods import TAO, within
 from tao_compile.source.config import Config
 from tao_compile.values import Json, dotted
-from tao_compile.workloads.common import filled, within
+from tao_compile.workloads.common import filled
 from tao_compile.workloads.tao.arguments import flag_values
 from tao_compile.workloads.tao.spec import as_tao_reads
 

@@ -8,10 +8,9 @@ from tao_compile.model.action import Action, file_named_at
 from tao_compile.model.schema import schema
 from tao_compile.names import tao_job_name
 from tao_compile.plan import Unit
-from tao_compile.pods import mount, patch
+from tao_compile.pods import mount, patch, within
 from tao_compile.source.config import Config
 from tao_compile.source.files import Sources
-from tao_compile.workloads.common import within
 from tao_compile.workloads.scripts import FILES_AT
 from tao_compile.workloads.tao.layout import RESULTS, SCRATCH
 

@@ -8,9 +8,9 @@ from shlex import quote
 
 from tao_compile.diagnostics import refuse
 from tao_compile.model.action import Action, file_named_at
+from tao_compile.pods import within
 from tao_compile.source.files import Sources
 from tao_compile.values import KeyPath
-from tao_compile.workloads.common import within
 from tao_compile.workloads.scripts import FILES_AT
 from tao_compile.workloads.tao.layout import SCRATCH
 

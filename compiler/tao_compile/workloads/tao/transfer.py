@@ -5,9 +5,8 @@ from shlex import quote
 from tao_compile.model.inputs import Inputs
 from tao_compile.model.storage import storage_of
 from tao_compile.plan import Unit
-from tao_compile.pods import mount, patch
+from tao_compile.pods import mount, patch, within
 from tao_compile.source.config import Config
-from tao_compile.workloads.common import within
 from tao_compile.workloads.tao.layout import RANK0_AT_WORK, RESULTS, SCRATCH, Layout, mounted_paths
 from tao_compile.workloads.tao.rclone import credentials, fetch_lines, rclone_container, s3_script, with_run_folder
 

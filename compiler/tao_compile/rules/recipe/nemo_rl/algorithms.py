@@ -157,7 +157,7 @@ def checkpoint_without_validation(run: Run) -> Faults:
 
     Others have no metric, so `keep_top_k` cannot tell how good they are, and may delete the best.
 
-    Source: NeMo-RL, issue 1214.
+    Source: a user's report in NeMo-RL's tracker.
     """
     if not run.on("checkpointing.enabled") or not text(run.recipe, _METRIC).startswith("val:"):
         return

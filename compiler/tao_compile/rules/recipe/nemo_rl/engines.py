@@ -149,7 +149,7 @@ def context_length(run: Run) -> Faults:
     Otherwise generation fails or is cut short when a long one arrives, which may be hours in. Whether one does depends
     on the data, so this is a warning.
 
-    Source: NeMo-RL, issue 796.
+    Source: a user's report in NeMo-RL's tracker.
     """
     if run.engine != "vllm":
         return

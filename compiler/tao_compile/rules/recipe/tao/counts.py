@@ -93,6 +93,14 @@ def spec_count_overwritten(plan: Plan) -> Findings:
             message = f"the spec asks for {count} {noun}, but gets 1, since `tao.{setting}` is not set"
             places = (at, action.settings.origin.saying(f"no `{setting}` here"))
             yield Finding(message, f"Add `{setting}: {count}` to the `tao` block.", places, "warning")
+    section = "train" if action.name in TRAINS else action.name
+    for setting, key, count in (("gpus", "num_gpus", action.gpus), ("nodes", "num_nodes", action.nodes)):
+        value = action.spec.get((section, key))
+        is_edited = any(layer.edit and layer.find((section, key))[0] == 2 for layer in action.spec.layers)
+        if is_edited and value != count and setting in action.settings.data:
+            both = (action.spec.span((section, key)), *action.settings.places(setting))
+            message = f"this has no effect, since `tao.{setting}` overwrites it with {count}"
+            yield Finding(message, f"Set `tao.{setting}` instead.", both, "warning")
 
 
 def processes_per_node(plan: Plan) -> Findings:

@@ -101,20 +101,6 @@ def resume_checkpoint_suffix(plan: Plan) -> Findings:
             yield Finding(message, fix, (*declared[:1],) or (plan.recipe.span(key),))
 
 
-def dotted_spec_key(plan: Plan) -> Findings:
-    """In a TAO spec, `train.num_epochs: 3` is one top-level key with a dot in it, and sets nothing under `train`.
-
-    A spec-bundle allows no such key at any depth, which is an `invalid-value`.
-    """
-    for key in plan.action.spec.data if plan.action else ():
-        if type(key) is str and "." in key:
-            *sections, last = key.split(".")
-            nested = "".join(f"{section}: {{" for section in sections) + f"{last}: ..." + "}" * len(sections)
-            yield Finding(
-                f"the key `{key}` holds a dot", f"Nest it: `{nested}`.", (plan.recipe.span((key,), of_key=True),)
-            )
-
-
 def _is_dino(plan: Plan) -> bool:
     return bool(plan.action and plan.action.network == "dino" and plan.action.name in (*TRAINS, *_DATASETS, "export"))
 
@@ -153,7 +139,6 @@ RULES = (
     value_needed,
     interval_exceeds_epochs,
     resume_checkpoint_suffix,
-    dotted_spec_key,
     dino_selection,
     dino_feature_levels,
 )
