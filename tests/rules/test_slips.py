@@ -96,6 +96,7 @@ def test_a_matrix_over_credentials_shows_none(project):
 
 def test_too_many_segments_are_named_as_the_cause_of_a_large_object(project):
     wide = ["cluster.num_nodes=512", "++cluster.segment_size=2", "policy.train_global_batch_size=2048"]
+    wide += ["grpo.num_prompts_per_step=256"]
     (found,) = (one for one in project.check(*GRPO, *wide) if one["rule"] == "needs-server-side-apply")
     assert "larger segments" in found["fix"]
 

@@ -60,7 +60,7 @@ class Schema:
             return [self.without_nulls(item, inner_schema(root, section, 0)) for item in data]
         if type(data) is not dict:
             return data
-        is_closed = section.get("additionalProperties") is False and "patternProperties" not in section
+        is_closed = section.get("additionalProperties") is False
         return {
             key: self.without_nulls(value, inner_schema(root, section, key)) if type(value) in (dict, list) else value
             for key, value in data.items()

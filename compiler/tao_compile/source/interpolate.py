@@ -156,11 +156,10 @@ class Resolver:
     def _absent(key: str, container: Any, part: Any) -> Unresolvable:
         escape = f"If it is meant for the shell, escape it: `\\${{{key}}}`."
         close = None if key.isupper() else nearest(part, container if type(container) is dict else ())
-        if key.startswith("_") and not key.isupper():
-            escape = f"An infra file's top-level `_` keys hold anchors only, and cannot be referred to. {escape}"
+        define = "Define it under a name without `_`, which is for anchors." if key[:1] == "_" else f"Define `{key}`."
         return Unresolvable(
             f"`${{{key}}}` names no key",
-            f"Did you mean `{close}`? {escape}" if close else f"Define `{key}`. {escape}",
+            f"Did you mean `{close}`? {escape}" if close else f"{define} {escape}",
             needle=f"${{{key}}}",
             rule="unescaped-variable" if key.isupper() else "interpolation",
         )
