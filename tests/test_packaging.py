@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from support.needs import REPOSITORY, program
+from support.needs import REPOSITORY, missing
+from support.repository import commit_all, git
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -23,9 +24,13 @@ def wheel(folder):
     return built
 
 
-def git_url(_):
-    program("git")
-    return f"git+{REPOSITORY.as_uri()}"
+def git_url(folder):
+    """Of a repository with the same files: pip takes minutes to clone a shallow one, as CI's may be."""
+    if not (REPOSITORY / ".git").exists():
+        missing("this is not a Git checkout")
+    git(REPOSITORY, "checkout-index", "--all", f"--prefix={folder}/repository/")
+    commit_all(folder / "repository")
+    return f"git+{(folder / 'repository').as_uri()}"
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
