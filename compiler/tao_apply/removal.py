@@ -81,6 +81,8 @@ def side_workloads(kube: Kube, run_id: str, run: Resource | None) -> tuple[list[
         return [], []
     found = kube.visible((*LONG_LIVED_KINDS, "RayJob"), LONG_LIVED)
     related = [made for made in found if str(made) in uses or made.labels.get(STARTED_FOR) == run_id]
+    if not related:
+        return [], []
     others = [other for other in kube.visible(RUN_KINDS, ID) if other.is_run and other.name != run_id]
     live = [other for other in others if not judge(other).ended]
     launched = {run_id, *(other.name for other in others)}

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from tao_compile.diagnostics import Diagnostic, Span
 
+# What `inline-credential` refuses under one of these names must be hidden too.
+SERVICES = "hf huggingface hub wandb ngc nvidia openai anthropic github gh gitlab slack mlflow comet clearml aws s3"
 _NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|(?-i:[A-Z0-9]_(?:KEY|PASS|PWD|PAT|AUTH))"
-    r"|(?:api|access|secret|private|encryption|license|account|signing|auth|hf|huggingface|hub|wandb|ngc|nvidia|openai"
-    r"|anthropic|github|gh|gitlab|slack|mlflow|comet|clearml|aws|s3)[-_]?key(?:[-_]?id)?|[-_](?:pass|pwd))"
+    rf"|(?:api|access|secret|private|encryption|license|account|signing|auth|{SERVICES.replace(' ', '|')})"
+    r"[-_]?key(?:[-_]?id)?|[-_](?:pass|pwd))"
 )
 _VALUE = r"""(?:"(?P<double>(?:\\.|[^"\\])*+)|'(?P<single>(?:''|[^'])*+)|(?P<plain>%s))"""
 _WORD = _VALUE % r"[^\s\"';&|]+"

@@ -62,9 +62,9 @@ class Project(NamedTuple):
         path = os.path.join(self.folder, self.config.get(key))
         return Named(path if ".." in path else os.path.normpath(path), self.config.span(key))
 
-    def named(self, name: str) -> list[Run]:
-        """A run, or every point of a matrix."""
-        return [run for run in self.runs if name in (run.name, run.key)]
+    def named(self, *names: str) -> list[Run]:
+        """A matrix's name stands for all its points."""
+        return [run for run in self.runs if run.name in names or run.key in names]
 
     def span(self, run: Run, *key: Any) -> Span:
         return self.config.span(("runs", run.key, *key))
@@ -192,9 +192,9 @@ def load_project(sources: Sources, path: str) -> Project:
 
 
 def runs_called(project: Project, names: Collection[str]) -> list[Run]:
-    """A matrix's name stands for all its points."""
+    """As `Project.named`, but a name that no run has is an error."""
     known = {name for run in project.runs for name in (run.name, run.key)} if names else set()
     for name in names:
         if name not in known:
             raise refuse("unknown-name", argument(name), f"there is no run `{name}`", choose(name, known))
-    return [run for run in project.runs if run.name in names or run.key in names]
+    return project.named(*names)

@@ -3,7 +3,6 @@
 An unchanged project must pass at the speed of a cached build, so this module imports nothing heavy.
 """
 
-import json
 import os
 import shlex
 from collections.abc import Iterator
@@ -101,9 +100,7 @@ class Index:
         folder, _, below = path.partition("/")
         if folder in (CHART, ARGOCD, GITOPS):
             return below.endswith((".yaml", ".json", ".gitkeep"))
-        return folder in result.states and (
-            below == RECORD or below in self._listed(f"{self.root}/{OUT}/{folder}/{RECORD}")
-        )
+        return folder in result.states and (below == RECORD or below in self._listed(self.root, folder))
 
     def _gitops_path(self) -> Iterator[Diagnostic]:
         """The compiler cannot know where the project is in its repository, but the hook can."""
@@ -126,9 +123,5 @@ def _committed(submodule: str) -> set[str]:
     return {*git.entries("ls-files", "-z", "--recurse-submodules", elsewhere=submodule)} - {*changed}
 
 
-def _listed(record_path: str) -> frozenset[str]:
-    try:
-        with open(record_path, "rb") as file:
-            return frozenset(json.load(file)["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return frozenset()
+def _listed(root: str, name: str) -> frozenset[str]:
+    return frozenset(record["files"] if (record := read_record(root, name)) else ())

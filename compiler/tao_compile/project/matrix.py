@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 from tao_compile import limits
 from tao_compile.diagnostics import refuse
 from tao_compile.names import LABEL, short_hash, slug
-from tao_compile.rules.kubernetes.secrets import is_literal, names_credential, secrets_in
+from tao_compile.rules.kubernetes.secrets import INLINE_CREDENTIAL, is_credential, secrets_in
 from tao_compile.source.config import Config
 from tao_compile.values import KeyPath, key_path
 
 _PLAIN = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _DIGEST = 6
-_CREDENTIAL = "inline-credential"
 
 
 class Choice(NamedTuple):
@@ -57,11 +56,11 @@ def _require_no_credential(project: Config, axis: list[Choice]) -> None:
     """A point's values are in its name, which every diagnostic shows."""
     for choice in axis:
         name = choice.key.rpartition(".")[2]
-        is_secret = type(choice.value) is str and names_credential(name) and is_literal(name, choice.text)
+        is_secret = type(choice.value) is str and is_credential(name, choice.text)
         if is_secret or secrets_in(choice.text):
             at = project.span(choice.path)._replace(text="")
             fix = "Keep each in a Secret, and sweep that Secret's name under `infra.launch.secretEnv`."
-            raise refuse(_CREDENTIAL, at, f"`{name}` is swept over credentials, written in plain text", fix)
+            raise refuse(INLINE_CREDENTIAL, at, f"`{name}` is swept over credentials, written in plain text", fix)
 
 
 def points(project: Config, run: str) -> list[tuple[str, tuple[Choice, ...]]]:
@@ -76,7 +75,7 @@ def points(project: Config, run: str) -> list[tuple[str, tuple[Choice, ...]]]:
         if not re.fullmatch(r"\+{0,2}[^\s=+~.\[\]][^\s=]*", str(key)):
             raise refuse("invalid-value", project.span((*path, key)), "this is not a key", "Write it like `policy.lr`.")
         axes.append([_choice(project, (*path, key, index), value) for index, value in enumerate(matrix[key])])
-        if _CREDENTIAL not in (*project.get("ignore", ()), *project.get(("runs", run, "ignore"), ())):
+        if INLINE_CREDENTIAL not in (*project.get("ignore", ()), *project.get(("runs", run, "ignore"), ())):
             _require_no_credential(project, axes[-1])
     return [(_name(run, point), point) for point in product(*axes)]
 

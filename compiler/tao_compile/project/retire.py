@@ -67,9 +67,9 @@ def retire(project_file: str, names: Sequence[str]) -> Retired:
             # tao.yaml first: if this stops half way, the next build completes it.
             for path, text in texts.items():
                 replace_file(path, text)
-            with OutputTree(root, keep_environments=True) as tree:
+            with OutputTree(root) as tree:
                 for record in records:
-                    tree.commit_run(record["run"], record)
+                    tree.commit_run(record["run"], record, keep_environments=True)
         except OSError as problem:
             message = f"cannot change {name} or {OUT}/: {problem.strerror}"
             raise refuse("output-io", Span(name), message, "Make room, or make them writable.") from None

@@ -12,6 +12,7 @@ from tao_compile.pipeline import Compiled, compile_run
 from tao_compile.project.layout import BASE, find_project
 from tao_compile.rules import require_rules
 from tao_compile.rules.kubernetes.credentials import credentials_in
+from tao_compile.rules.kubernetes.secrets import INLINE_CREDENTIAL
 from tao_compile.source.dump import to_yaml
 from tao_compile.source.files import Sources
 from tao_compile.source.interpolate import resolve_recipe
@@ -19,9 +20,6 @@ from tao_compile.source.overrides import Override, parse_override
 
 if TYPE_CHECKING:
     from tao_compile.project.definition import Run
-
-
-_CREDENTIAL = "inline-credential"
 
 
 class Arguments(NamedTuple):
@@ -129,8 +127,8 @@ def resolved_text(arguments: Arguments, as_json: bool) -> str:
         raise Refusal(*problems)
     is_tao = workload_of(recipe) == "tao"
     data = recipe.data if is_tao else resolve_recipe(recipe, request.user).data
-    if _CREDENTIAL not in request.ignore and (leaks := [*credentials_in(recipe, data)]):
-        raise Refusal(*(error(_CREDENTIAL, leak.places[0], leak.message, leak.fix) for leak in leaks))
+    if INLINE_CREDENTIAL not in request.ignore and (leaks := [*credentials_in(recipe, data)]):
+        raise Refusal(*(error(INLINE_CREDENTIAL, leak.places[0], leak.message, leak.fix) for leak in leaks))
     return (
         json.dumps(data, indent=2, ensure_ascii=False, default=repr) + "\n"
         if as_json

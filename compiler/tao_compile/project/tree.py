@@ -21,8 +21,7 @@ def _exchange(first: str, second: str) -> bool:
 
 
 class OutputTree:
-    def __init__(self, root: str, *, keep_environments: bool = False) -> None:
-        self.keep_environments = keep_environments
+    def __init__(self, root: str) -> None:
         self.out = os.path.join(root, OUT)
         self.staging = os.path.join(self.out, STAGING)
 
@@ -64,22 +63,24 @@ class OutputTree:
             with open(f"{folder}/{path}", "wb") as file:
                 file.write(content)
 
-    def commit_run(self, name: str, old: Json | None, outputs: Collection[str] = ()) -> None:
+    def commit_run(
+        self, name: str, old: Json | None, outputs: Collection[str] = (), *, keep_environments: bool
+    ) -> None:
         """A run's folder, and its GitOps files. One of those exists only while the run's record lists it."""
         gitops = [path.removeprefix(f"{OUT}/") for path in outputs if path.startswith(f"{OUT}/{GITOPS}/")]
-        self.undeploy(old.get("gitops", {}).keys() - gitops if old else ())
+        self.undeploy(old.get("gitops", {}).keys() - gitops if old else (), keep_environments)
         self.commit(name, [RECORD, *old["files"]] if old else [])
         for path in gitops:
             os.makedirs(os.path.join(self.out, os.path.dirname(path)), exist_ok=True)
             os.replace(self._staged("new", path), os.path.join(self.out, path))
 
-    def undeploy(self, paths: Iterable[str]) -> None:
+    def undeploy(self, paths: Iterable[str], keep_environments: bool) -> None:
         """Removes GitOps files, by their paths within out/."""
         for path in paths:
             folder = os.path.join(self.out, os.path.dirname(path))
             with contextlib.suppress(FileNotFoundError):
                 os.remove(os.path.join(self.out, path))
-                if not os.listdir(folder) and self.keep_environments:
+                if not os.listdir(folder) and keep_environments:
                     # Argo CD and Flux fail on a folder that has left Git, and so would never remove its last run.
                     with open(os.path.join(folder, ".gitkeep"), "w"):
                         pass

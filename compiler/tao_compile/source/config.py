@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tao_compile.diagnostics import Span
 from tao_compile.source.document import Document
-from tao_compile.values import ABSENT, MISSING, Json, Key, KeyPath, dig, dotted, key_path, put, slot
+from tao_compile.values import ABSENT, MISSING, Json, Key, KeyPath, dig, dotted, key_path, leaves, put, slot
 
 
 class Layer(NamedTuple):
@@ -90,6 +90,10 @@ class Config(NamedTuple):
             ranked.setdefault(span.saying(""), ((value is not ABSENT, self._writer(path)[0], span.line), span))
         ordered = sorted(ranked.values(), key=lambda entry: entry[0], reverse=True)
         return tuple(span for rank, span in ordered if rank[0]) or (ordered[0][1],)
+
+    def edited(self) -> list[KeyPath]:
+        """The scalars that were changed on purpose for this run."""
+        return [*dict.fromkeys(path for layer in self.layers if layer.edit for path, _ in leaves(layer.data))]
 
     def history(self, key: Key) -> list[tuple[Span, Any]]:
         """Each layer's value for `key`, lowest first."""

@@ -38,7 +38,6 @@ class Session:
     def run(self) -> Result:
         try:
             project = load_project(self.sources, self.project_file)
-            self.tree.keep_environments = bool(project.gitops)
             if self.options.ignore:
                 require_rules(self.options.ignore)
                 ignored = [*project.ignore, *self.options.ignore]
@@ -72,7 +71,7 @@ class Session:
         inputs = sorted(path for path in read | project_reads.keys() if not path.startswith(SHIPPED))
         if write and not (diagnostics if self.options.strict else has_errors(diagnostics)):
             self.cache.staging_done()
-            self._commit(everything)
+            self._commit(everything, keep_environments=bool(project.gitops))
             files = project_reads | {path: digest for other in others for path, digest in (other.outputs or {}).items()}
             self._remember(outcomes, keys, None if only else (files, [*project_reads], diagnostics))
         states = {one.name: one.state for one in everything if one.name in outcomes or one.state != "unchanged"}
@@ -161,16 +160,16 @@ class Session:
             runs=(outcome.name,)
         )
 
-    def _commit(self, outcomes: list[Outcome]) -> None:
+    def _commit(self, outcomes: list[Outcome], *, keep_environments: bool) -> None:
         # Removals first: where case does not count, a renamed run has its old folder.
         for outcome in sorted(outcomes, key=lambda outcome: outcome.state != "removed"):
             if outcome.name == GITOPS:
-                self.tree.undeploy(path.removeprefix(f"{OUT}/") for path in outcome.differing)
+                self.tree.undeploy([path.removeprefix(f"{OUT}/") for path in outcome.differing], keep_environments)
             elif outcome.state in _STALE and outcome.name in _STATIC:
                 self.tree.commit(outcome.name, _STATIC[outcome.name]())
             elif outcome.state in _STALE:
                 old = None if outcome.state == "new" else read_record(self.cache.root, outcome.name)
-                self.tree.commit_run(outcome.name, old, outcome.outputs or ())
+                self.tree.commit_run(outcome.name, old, outcome.outputs or (), keep_environments=keep_environments)
 
     def _remember(
         self,

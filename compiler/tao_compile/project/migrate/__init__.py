@@ -18,6 +18,7 @@ from tao_compile.project.migrate.shorten import Drafts, Shortener
 from tao_compile.project.migrate.text import ANY_USER, infra_text
 from tao_compile.project.migrate.view import Difference, differences, view_of
 from tao_compile.project.single import Arguments, request_for
+from tao_compile.rules.kubernetes.secrets import INLINE_CREDENTIAL
 from tao_compile.values import Json, present
 
 
@@ -35,7 +36,7 @@ class Imported(NamedTuple):
 def _plan_of(compiled: Compiled) -> Plan:
     """A run with errors can still be compared. A credential must not be copied, or printed as a difference."""
     errors = [found for found in compiled.diagnostics if found.severity == "error"]
-    if not compiled.plan or any(found.rule == "inline-credential" for found in errors):
+    if not compiled.plan or any(found.rule == INLINE_CREDENTIAL for found in errors):
         raise Refusal(*errors)
     return compiled.plan
 

@@ -39,6 +39,11 @@ class _Slot(NamedTuple):
         return "replaced" if moves or self.old.summary["id"] != self.new.summary["id"] else "updated"
 
     @property
+    def starting(self) -> Json:
+        """The summary of the run that starts here; empty if none does."""
+        return self.new.summary if self.new and self.status in ("started", "replaced") else {}
+
+    @property
     def differs(self) -> bool:
         return not self.old or not self.new or self._shown(self.old) != self._shown(self.new)
 
@@ -106,7 +111,7 @@ def _shared_folders(slots: list[_Slot]) -> Iterator[Json]:
         if slot.old and slot.status in ("replaced", "removed") and "folder" in slot.old.summary:
             leaving.setdefault(slot.old.summary["folder"], []).append((slot, slot.old.summary["id"]))
     for slot in slots:
-        new = slot.new.summary if slot.new and slot.status in ("started", "replaced") else {}
+        new = slot.starting
         for other, old_id in leaving.get(new.get("folder", ""), ()):
             places = {version.cluster or version.environment for version in (slot.new, other.old) if version}
             if len(places) == 1 or "" in places:
@@ -117,7 +122,7 @@ def _empty_resumes(before: Snapshot, slots: list[_Slot]) -> Iterator[Json]:
     """Such as one that names a run which itself resumed, and so never wrote to a folder of its own."""
     earlier = {one["id"]: one for record in before.records.values() for one in record["variants"].values()}
     for slot in slots:
-        new = slot.new.summary if slot.new and slot.status in ("started", "replaced") else {}
+        new = slot.starting
         old = earlier.get(new.get("resume"), {})
         if "folder" in old and old["folder"] != new.get("folder"):
             yield present(run=slot.label, resume=old["id"], folder=old["folder"], first=old.get("resume"))

@@ -4,15 +4,17 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from tao_compile.diagnostics.credentials import SERVICES
+
+INLINE_CREDENTIAL = "inline-credential"
 # The last word of a name, and the words before it that make it a credential's. `output_key` is not one.
-_SERVICES = "hf huggingface hub wandb ngc nvidia openai anthropic github gh gitlab slack mlflow comet clearml aws s3"
 _QUALIFIERS = {
     "key": {
-        *_SERVICES.split(),
+        *SERVICES.split(),
         *["api", "secret", "access", "private", "encryption", "license", "account", "signing", "auth"],
     },
     "token": {
-        *_SERVICES.split(),
+        *SERVICES.split(),
         *["api", "secret", "access", "auth", "bearer", "session", "refresh", "tracking", "bot", "registry", "git"],
     },
     "secret": {"client", "api", "app", "jwt", "webhook", "signing", "oauth", "shared", "key"},
@@ -94,10 +96,14 @@ def is_literal(name: str, value: str) -> bool:
         return _looks_random(value) or (last == "token" and re.fullmatch("[0-9a-f-]{32,}", value) is not None)
     if name and last not in _ALONE and re.fullmatch(_FILE, value):
         return False
-    if before in _SERVICES.split() and last == "key" and len(value) < 20 and re.fullmatch("[a-z_-]+", value):
+    if before in SERVICES.split() and last == "key" and len(value) < 20 and re.fullmatch("[a-z_-]+", value):
         return False  # a column or a metric: no service gives out such a key
     is_variable = value.isupper() and names_credential(value)
     return not is_variable and value.count(" ") < 3
+
+
+def is_credential(name: str, value: str) -> bool:
+    return names_credential(name) and is_literal(name, value)
 
 
 @lru_cache(maxsize=4096)
@@ -115,11 +121,11 @@ def _scan(text: str) -> Iterator[tuple[str, str]]:
             is_code = match[4] and ("(" in value or "[" in value or (name.isidentifier() and name.islower()))
             is_code = is_code and not (value.isalnum() and any(map(str.isdigit, value)))
             is_given = not is_code and (name.startswith("--") or not is_spaced)
-            if is_given and names_credential(name) and is_literal(name, value):
+            if is_given and is_credential(name, value):
                 yield name.lstrip("-"), value
     for in_recipe, in_shell, value in re.findall(_FALLBACK, text) if "${" in text else ():
         name = in_recipe or in_shell
-        if re.match(_TOKENS, value) or (names_credential(name) and is_literal(name, value)):
+        if re.match(_TOKENS, value) or is_credential(name, value):
             yield name, value
     if any(prefix in text for prefix in _PREFIXES):
         yield from (("", token) for token in re.findall(_TOKENS, text))

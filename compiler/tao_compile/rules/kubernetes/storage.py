@@ -61,8 +61,10 @@ def results_not_kept(plan: Plan) -> Findings:
                 reason += "; NeMo-RL reads a URI as a local path"
             yield Finding(f"{output.what} go to `{output.path}`, {reason}", fix, (output.at,))
     is_unknown = plan.entrypoint and not plan.outputs and plan.recipe.get("checkpointing.enabled") is True
+    if not is_unknown or plan.main.kind == "RayCluster":
+        return
     volumes = (volume for group in _trainers(plan) for volume in group.template["spec"].get("volumes", ()))
-    if is_unknown and plan.main.kind != "RayCluster" and not any(map(_is_persistent, volumes)):
+    if not any(map(_is_persistent, volumes)):
         at = plan.recipe.span("checkpointing.checkpoint_dir")
         yield Finding("the pods have no lasting volume for the checkpoints", f"{_ADD_WORKSPACE}.", (at,))
 

@@ -69,7 +69,7 @@ def number_replaced(plan: Plan) -> Findings:
     The run fails when it first computes with it. A few keys do take both, so this is a warning.
     """
     recipe = plan.inputs.recipe
-    for path in dict.fromkeys(path for layer in recipe.layers if layer.edit for path, _ in leaves(layer.data)):
+    for path in recipe.edited():
         if type(value := recipe.get(path)) is str and "${" not in value and value != MISSING:
             for at, old in recipe.history(path)[-2:-1]:
                 if type(old) in (int, float):

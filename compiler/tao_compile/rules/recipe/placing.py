@@ -14,10 +14,10 @@ def _dotted(plan: Plan) -> list[KeyPath]:
     """At the top; or, in an overlay, wherever the first part names a section beside it."""
     data = plan.action.spec.data if plan.action else plan.recipe.data
     paths: list[KeyPath] = [(key,) for key in data if "." in str(key)]
-    for layer in (layer for layer in plan.inputs.recipe.layers if layer.edit):
-        for path, _ in leaves(layer.data):
-            head, dot, _ = str(path[-1]).partition(".") if path[1:] else ("", "", "")
-            paths += [path] if dot and type(dig(data, (*path[:-1], head))) is dict else []
+    for path in plan.inputs.recipe.edited():
+        if len(path) > 1 and "." in str(path[-1]):
+            section = dig(data, (*path[:-1], str(path[-1]).partition(".")[0]))
+            paths += [path] if type(section) is dict else []
     return [path for path in paths if type(path[-1]) is str]
 
 

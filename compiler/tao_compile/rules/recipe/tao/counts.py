@@ -53,9 +53,13 @@ def action_uses_one_gpu(plan: Plan) -> Findings:
         yield Finding(message, fix, action.settings.places(*keys), "warning")
 
 
+def _section(action: Action) -> str:
+    return "train" if action.name in TRAINS else action.name
+
+
 def _spec_counts(action: Action) -> Iterator[tuple[str, str, int, Span]]:
     """The GPUs and nodes that the spec asks for as written, each with the setting that overwrites it."""
-    section = "train" if action.name in TRAINS else action.name
+    section = _section(action)
     spec, named = action.spec, action.gpu_spec_key or ""
     gpus = named if action.form != "spec" and named.endswith("num_gpus") else f"{section}.num_gpus"
     ids = f"{gpus.removesuffix('num_gpus')}gpu_ids"
@@ -93,7 +97,7 @@ def spec_count_overwritten(plan: Plan) -> Findings:
             message = f"the spec asks for {count} {noun}, but gets 1, since `tao.{setting}` is not set"
             places = (at, action.settings.origin.saying(f"no `{setting}` here"))
             yield Finding(message, f"Add `{setting}: {count}` to the `tao` block.", places, "warning")
-    section = "train" if action.name in TRAINS else action.name
+    section = _section(action)
     for setting, key, count in (("gpus", "num_gpus", action.gpus), ("nodes", "num_nodes", action.nodes)):
         value = action.spec.get((section, key))
         is_edited = any(layer.edit and layer.find((section, key))[0] == 2 for layer in action.spec.layers)
