@@ -37,7 +37,7 @@ echo step >>shard-$NODE_RANK
 if [ "$NODE_RANK" = 0 ]; then [ -L latest ] || ln -s shard-0 latest; fi
 echo counted
 if [ "$(wc -l <shard-$NODE_RANK)" = 1 ]; then while :; do sleep 1; done; fi
-[ -L latest ]
+[ -L latest ] && [ ! -e .tao/check-9 ]
 """
 # Rank 0 has a file in hand when rank 1 ends.
 LINGER = """\
@@ -210,6 +210,9 @@ def test_a_restart_and_a_resume_carry_on_from_what_each_rank_uploaded(site, s3, 
         run.await_log("counted", rank=rank, container="tao")
     run.assert_completes(play_job_set(run, again=True))
     assert uploaded(s3, run) == {"shard-0": "step\n" * 2, "shard-1": "step\n" * 2, "latest.rclonelink": "shard-0"}
+    others_check = s3 / "out/results" / run.id / ".tao/check-9"  # a real one goes while it is being fetched
+    others_check.parent.mkdir(exist_ok=True)
+    others_check.touch()
     moving(site, "count", spec(COUNT), "--resume", run.id, **NO_WORKSPACE).apply().assert_completes()
     assert uploaded(s3, run)["shard-0"] == "step\n" * 3
 

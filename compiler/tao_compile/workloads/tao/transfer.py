@@ -53,7 +53,9 @@ def _before_lines(inputs: Inputs, unit: Unit, layout: Layout) -> list[str]:
     if not layout.upload_to:
         return lines
     if _needs_earlier_results(inputs, unit, layout):
-        lines.append(f"fetch optional {quote(layout.upload_to)} {quote(layout.uploads[0])} --links --update")
+        # Another rank's check of the bucket may be listed, and gone before it is read.
+        flags = f"--links --update {_exclusion('.tao/')}"
+        lines.append(f"fetch optional {quote(layout.upload_to)} {quote(layout.uploads[0])} {flags}")
     check = f'require_writable {quote(f"{layout.upload_to}/.tao/check-")}"${{JOB_COMPLETION_INDEX:-0}}"'
     return [check, *lines, f"mkfifo {SCRATCH}/.alive"]
 
